@@ -13,9 +13,11 @@ from choicebench.learners import find_learner
 from choicebench.learners.metrics import score
 
 BATCH = 2048
+SIZES = [{"layers": layers, "units": units} for layers, units in [(1, 32), (3, 64), (4, 80), (6, 128)]]
 SHAPES = {
-    "pairwise-pareto": [(1, 32), (3, 64), (4, 80), (6, 128)],
-    "feta-net": [(1, 32), (3, 64), (4, 80), (6, 128)],
+    "pairwise-pareto": SIZES,
+    "feta-net": [*SIZES, *(size | {"activation": "relu"} for size in SIZES[1::2])],  # as in chapter 6
+    "sda": [{}],
 }
 
 
@@ -36,16 +38,12 @@ def _rows(name: str, device: str, peak: float) -> Iterator[list[Any]]:
         2 if device == "cpu" and name in SHAPES else 18
     ) * BATCH  # the thesis's, unless that takes minutes
     fold = load_dataset("pareto-5d", seed=1, objects=10, train_tasks=tasks, test_tasks=tasks)
-    for layers, units in SHAPES.get(name, [(3, 64)]):
-        large = name in SHAPES and layers * units > 300 and device == "cpu"
-        shape = {
-            "layers": layers,
-            "units": units,
-            "epochs": 2 if large else 5,
-            "batch_size": BATCH,
-            "device": device,
-        }
-        yield [name, f"{layers} × {units}", *_compare(name, shape, fold.train, fold.test, peak)]
+    for shape in SHAPES.get(name, [SIZES[1]]):
+        large = name in SHAPES and shape.get("units", 0) > 64 and device == "cpu"
+        training = {"epochs": 2 if large else 5, "batch_size": BATCH, "device": device}
+        label = " × ".join(str(shape[key]) for key in ("layers", "units") if key in shape)
+        label += ", ReLU" * ("activation" in shape)
+        yield [name, label, *_compare(name, shape | training, fold.train, fold.test, peak)]
 
 
 def _compare(
@@ -61,13 +59,15 @@ def _compare(
     kind, few = find_learner(name), train.take(np.arange(50))
     settings = usual | shape | {"holdout": 0, "metric": "a_mean"}
     twin = kind(**settings | {"learning_rate": 0, "epochs": 1}).fit(train, few)  # the weights before training
-    for module in twin.network_.modules():
-        if isinstance(module, torch.nn.ReLU):
-            module.inplace = False  # as `nn.ReLU()` has it
+    plain.use_stock_layers(twin.network_)
     seconds, model = timed(lambda: kind(**settings).fit(train, few))
     plain_seconds, _ = timed(lambda: _train(twin, name, train, shape["epochs"]))
-    predicting, _ = timed(lambda: model.predict(test), repeats=3)
-    plain_predicting, _ = timed(lambda: _predict(twin, name, test), repeats=2)
+    # In turns, so that a busy spell of the machine hits both.
+    turns = [
+        (timed(lambda: model.predict(test))[0], timed(lambda: _predict(twin, name, test))[0])
+        for _ in range(3 if name in SHAPES else 10)
+    ]
+    predicting, plain_predicting = np.min(turns, axis=0)
 
     def quality(fitted: Any) -> float:
         scores = fitted.predict_scores(test)
@@ -76,7 +76,7 @@ def _compare(
         )
 
     rows = train.n_entries * (10 if kind.pairwise else 1)
-    operations = 6 * rows * (shape["layers"] - 1) * shape["units"] ** 2 * (1 if kind.pairwise else np.nan)
+    operations = 6 * rows * (shape["layers"] - 1) * shape["units"] ** 2 if kind.pairwise else 0
     epoch = seconds / shape["epochs"]
     share = f"{operations / epoch / peak:.0%}" if operations > 0 else ""
     times = [

@@ -7,8 +7,19 @@ baseline, and the tests' check on outputs and gradients.
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
+
+from choicebench.learners.neural import kernels
+
+
+def use_stock_layers(network: nn.Module) -> None:
+    """Turn our faster layers back into torch's own, with the same weights."""
+    for module in network.modules():
+        if isinstance(module, kernels.Linear | kernels.Tanh):
+            module.__class__ = type(module).__base__
+        elif isinstance(module, nn.ReLU):
+            module.inplace = False
 
 
 def all_pairs(x: Tensor) -> Tensor:
@@ -32,6 +43,16 @@ def fate(model: Any, x: Tensor) -> Tensor:
 
 def ranknet(model: Any, x: Tensor) -> Tensor:
     return model.network_(x).squeeze(-1)
+
+
+def sda(model: Any, x: Tensor) -> Tensor:
+    net = model.network_
+    values = net.maps(x)
+    weight, reference = (
+        part(values[..., None]).squeeze(-1).mean(dim=1, keepdim=True) for part in (net.weight, net.reference)
+    )
+    gain = torch.tanh(values - reference)
+    return (weight * torch.where(gain < 0, 1.5 * gain, gain)).sum(dim=-1)
 
 
 def pareto(model: Any, x: Tensor) -> Tensor:
@@ -76,6 +97,7 @@ def front(z: Tensor) -> Tensor:
 NETWORKS = {
     "feta-net": (feta, subset_loss),
     "fate-net": (fate, subset_loss),
+    "sda": (sda, subset_loss),
     "ranknet": (ranknet, rank_loss),
     "pareto": (pareto, pareto_loss),
     "pairwise-pareto": (pairwise_pareto, pareto_loss),

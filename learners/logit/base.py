@@ -40,10 +40,11 @@ class Logit(Estimator):
         return Tasks(data, x)
 
     def _coefficients(self, tasks: Tasks) -> Block:
-        """The linear coefficients, at zero. Notes which of them the tasks identify."""
+        """The linear coefficients, a Newton step from zero. Notes which of them the tasks identify."""
         directions = Directions.of(tasks.initial_information, self._ridge)
         self.identified_ = directions.identified
-        return Block(np.zeros(tasks.width), directions.basis)
+        slope = tasks.pull(tasks.data.labels - np.repeat(1 / tasks.data.sizes, tasks.data.sizes), False)[0]
+        return Block(directions.basis @ (slope @ directions.basis), directions.basis)
 
     def _multinomial(self, tasks: Tasks) -> Block:
         """The linear coefficients at the multinomial logit's maximum, where the larger models start."""

@@ -19,7 +19,7 @@ class Tasks:
 
     def __init__(self, data: ChoiceData, x: np.ndarray) -> None:
         self.data, self.x, self.width = data, x, x.shape[1]
-        self.choices = np.flatnonzero(data.labels)
+        self.choices, self._task_index = np.flatnonzero(data.labels), data.task_index
 
     @cached_property
     def unit(self) -> np.ndarray:
@@ -55,13 +55,12 @@ class Tasks:
 
     def softmax(self, utilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The probabilities (..., entries), and the logarithms (..., tasks) of those of the choices."""
-        starts, sizes = self.data.offsets[:-1], self.data.sizes
-        shifted = utilities - utilities.take(self.choices, axis=-1).repeat(sizes, axis=-1)
+        shifted = utilities - utilities.take(self._choice_of_entry, axis=-1)
         if shifted.max() > SAFE_EXPONENT:  # rare, and the maximum of each task is slow to find
-            shifted -= np.maximum.reduceat(shifted, starts, axis=-1).repeat(sizes, axis=-1)
+            shifted -= np.maximum.reduceat(shifted, self.data.offsets[:-1], axis=-1)[..., self._task_index]
         weights = np.exp(shifted)
-        totals = np.add.reduceat(weights, starts, axis=-1)
-        weights /= totals.repeat(sizes, axis=-1)
+        totals = (self._by_task @ weights.T).T
+        weights /= totals.take(self._task_index, axis=-1)
         return weights, shifted.take(self.choices, axis=-1) - np.log(totals)
 
     def information(self, weights: np.ndarray) -> np.ndarray:
@@ -85,6 +84,16 @@ class Tasks:
     def initial_information(self) -> np.ndarray:
         """At zero weights, where it shows which columns the tasks can tell apart."""
         return self.information(np.zeros(self.width))
+
+    @cached_property
+    def _choice_of_entry(self) -> np.ndarray:
+        return self.choices[self._task_index]
+
+    @cached_property
+    def _by_task(self) -> sparse.csr_array:
+        """(tasks, entries) sums over small tasks three times as fast as `reduceat`."""
+        entries = self.data.n_entries
+        return sparse.csr_array((np.ones(entries), np.arange(entries), self.data.offsets))
 
     @cached_property
     def _membership(self) -> sparse.csc_array:

@@ -8,6 +8,8 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
+from choicebench.learners.neural import kernels
+
 Activation = Literal["relu", "silu", "selu", "tanh", "linear"]
 Norm = Literal["none", "layer", "layer-after", "batch", "batch-after"]  # before or after the activation
 
@@ -16,7 +18,7 @@ ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "relu": partial(nn.ReLU, inplace=True),
     "silu": nn.SiLU,
     "selu": nn.SELU,
-    "tanh": nn.Tanh,
+    "tanh": kernels.Tanh,
     "linear": nn.Identity,
 }
 
@@ -44,7 +46,7 @@ def mlp(
     widths = [inputs, *hidden]
     layers: list[nn.Module] = []
     for fan_in, width in pairwise(widths):
-        linear = nn.Linear(fan_in, width)
+        linear = kernels.Linear(fan_in, width)
         if activation == "selu":  # self-normalisation needs LeCun's initialisation
             nn.init.normal_(linear.weight, std=fan_in**-0.5)
             nn.init.zeros_(linear.bias)
@@ -119,8 +121,8 @@ class PairMLP(nn.Module):
     def forward(self, x: Tensor, mask: Tensor, pool: Callable[[Tensor, slice], Tensor]) -> Tensor:
         """`pool(hidden, rows)` reduces h(x_i, x_j), as (tasks, rows, objects, units), over the objects j."""
         own_weight, other_weight = self.first.weight.chunk(2, dim=1)
-        own = nn.functional.linear(x, own_weight, self.first.bias)
-        other = nn.functional.linear(x, other_weight)
+        own = kernels.linear(x, own_weight, self.first.bias)
+        other = kernels.linear(x, other_weight)
 
         def pooled(rows: slice) -> Tensor:
             present = pair_mask(mask, rows, diagonal=True)

@@ -120,7 +120,8 @@ class NeuralLearner(Learner):
     def on_device(self, data: ChoiceData, training: bool = False) -> DeviceTasks:
         objects = standardised(data, self.mean_, self.scale_)
         device = self._device()
-        return DeviceTasks(data, objects, device, Cut.of(self.network_, self.pairwise, device, training))
+        cut = Cut.of(self.network_, self.pairwise, device, training, self._passes())
+        return DeviceTasks(data, objects, device, cut)
 
     @torch.no_grad()
     def score_tasks(self, tasks: DeviceTasks) -> np.ndarray:
@@ -166,6 +167,10 @@ class NeuralLearner(Learner):
         )
         self.network_: Any = self.build(len(self.mean_) + self.bin_channels * len(self.embedded_))
         self.modules().to(self._device())
+
+    def _passes(self) -> int:
+        """How often each object, or pair, goes through the layers."""
+        return 1
 
     def _device(self) -> torch.device:
         found = "cuda" if torch.cuda.is_available() else "cpu"

@@ -2,6 +2,7 @@
 
 from torch import Tensor, nn
 
+from choicebench.learners.neural.kernels import linear
 from choicebench.learners.neural.layers import Activation, Norm, masked_mean, mlp, on_present
 from choicebench.learners.neural.learner import NeuralLearner
 from choicebench.learners.space import Integer, tunable
@@ -33,5 +34,5 @@ class FATENet(NeuralLearner):
         # The first layer on [x_i, summary] splits, so that the summary's part is computed once per task.
         first = self.network_.first
         own, shared = first.weight.split([x.shape[-1], self.set_units], dim=1)
-        hidden = nn.functional.linear(x, own) + nn.functional.linear(summary, shared, first.bias)
+        hidden = linear(x, own) + linear(summary, shared, first.bias)
         return on_present(self.network_.rest, hidden, mask).squeeze(-1)

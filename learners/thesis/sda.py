@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from choicebench.learners.neural.kernels import Linear
 from choicebench.learners.neural.layers import masked_mean, mlp
 from choicebench.learners.neural.learner import NeuralLearner
 from choicebench.learners.space import Integer, tunable
@@ -28,12 +29,15 @@ class SDA(NeuralLearner):
         )
 
     def work(self, tasks: int, objects: float) -> float:
-        return super().work(tasks, objects) * self.maps / 4
+        return super().work(tasks, objects) * self.maps / 8
+
+    def _passes(self) -> int:
+        return self.maps
 
     def build(self, n_features: int) -> nn.Module:
         return nn.ModuleDict(
             {
-                "maps": nn.Linear(n_features, self.maps),
+                "maps": Linear(n_features, self.maps),
                 "weight": mlp(1, [self.weight_units] * self.weight_layers, 1, "tanh"),
                 "reference": mlp(1, [self.reference_units] * self.reference_layers, 1, "tanh"),
             }

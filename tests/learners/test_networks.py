@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import numpy as np
 import plain
 import pytest
@@ -37,7 +39,9 @@ def test_losses_and_gradients_match_plain_pytorch_despite_padding(make_tasks, na
     model.network_.double()
     x, chosen = torch.tensor(data.features).view(40, 6, 3), torch.tensor(data.chosen).view(40, 6)
     forward, loss = plain.NETWORKS[name]
-    expected = loss(model, forward(model, x), x, chosen)
+    twin = deepcopy(model)
+    plain.use_stock_layers(twin.network_)
+    expected = loss(twin, forward(twin, x), x, chosen)
 
     padded = torch.cat([x, torch.randn(40, 3, 3).double()], dim=1)
     mask = (torch.arange(9) < 6).expand(40, -1)
@@ -48,7 +52,7 @@ def test_losses_and_gradients_match_plain_pytorch_despite_padding(make_tasks, na
         actual = model.loss(*inputs).mean()
         torch.testing.assert_close(actual, expected)
         torch.testing.assert_close(
-            gradients(model, actual), gradients(model, loss(model, forward(model, x), x, chosen))
+            gradients(model, actual), gradients(twin, loss(twin, forward(twin, x), x, chosen))
         )
 
 
