@@ -1,6 +1,7 @@
 """Each network beside its plain PyTorch version: the same weights, tasks, batch, optimiser and threads."""
 
-from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,23 +28,25 @@ def main() -> None:
     peak = 20 * 2 * 1024**3 / timed(lambda: [square @ square for _ in range(20)], repeats=3)[0]
     print(f"Matrix-product peak on {device}: {peak / 1e9:.0f} GFLOP/s")
     header = ["Network", "Layers × units", "Epoch, ms", "× plain", "Share of peak", "Predict, ms", "× plain"]
-    table(
-        [*header, "A-mean", "A-mean, plain"],
-        (row for name in plain.NETWORKS for row in _rows(name, device, peak)),
-    )
+    cases = [(name, shape) for name in plain.NETWORKS for shape in SHAPES.get(name, [SIZES[1]])]
+    # A process for each: the baseline's time depends on the heap that earlier work has left behind.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
+        table([*header, "A-mean", "A-mean, plain"], fresh.map(partial(_row, device, peak), cases))
 
 
-def _rows(name: str, device: str, peak: float) -> Iterator[list[Any]]:
-    tasks = (
-        2 if device == "cpu" and name in SHAPES else 18
-    ) * BATCH  # the thesis's, unless that takes minutes
+def _row(device: str, peak: float, case: tuple[str, dict[str, Any]]) -> list[Any]:
+    name, shape = case
+    slow = device == "cpu" and name in SHAPES
+    tasks = (2 if slow else 18) * BATCH  # the thesis's, unless that takes minutes
     fold = load_dataset("pareto-5d", seed=1, objects=10, train_tasks=tasks, test_tasks=tasks)
-    for shape in SHAPES.get(name, [SIZES[1]]):
-        large = name in SHAPES and shape.get("units", 0) > 64 and device == "cpu"
-        training = {"epochs": 2 if large else 5, "batch_size": BATCH, "device": device}
-        label = " × ".join(str(shape[key]) for key in ("layers", "units") if key in shape)
-        label += ", ReLU" * ("activation" in shape)
-        yield [name, label, *_compare(name, shape | training, fold.train, fold.test, peak)]
+    training = {
+        "epochs": 2 if slow and shape.get("units", 0) > 64 else 5,
+        "batch_size": BATCH,
+        "device": device,
+    }
+    label = " × ".join(str(shape[key]) for key in ("layers", "units") if key in shape)
+    label += ", ReLU" * ("activation" in shape)
+    return [name, label, *_compare(name, shape | training, fold.train, fold.test, peak)]
 
 
 def _compare(
