@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from choicebench.harness.report.parts import Part, Section, Table, count, listing
-from choicebench.harness.report.scores import PAIR, in_order, metric_name
+from choicebench.harness.report.scores import DIGITS, PAIR, in_order, metric_name
 from choicebench.harness.report.stats import complete_part, separated_pairs
 from choicebench.harness.report.thesis import MAIN_METRIC, MARGIN, VERDICTS, compare, representatives
 from choicebench.harness.results import Results
@@ -59,6 +59,7 @@ def _shown(cells: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 def _orders(cells: pd.DataFrame) -> Iterator[dict[str, Any]]:
     for dataset, part in cells.groupby("dataset", sort=False):
         theirs, ours = (part.set_index("learner")[column] for column in ("published", "mean"))
+        ours = ours.round(DIGITS)  # means that print alike are tied
         if pairs := separated_pairs(theirs, MARGIN):
             reversals = [f"{worse} > {better}" for better, worse in pairs if ours[worse] > ours[better]]
             yield {

@@ -67,6 +67,7 @@ def test_the_published_ranking_holds_unless_a_clear_pair_is_reversed(new_run, ta
     ours = table_6_4.copy()
     ours.loc["tp", "pairwise-svm"] = 0.825  # past RankNet's 0.817 alone
     ours.loc["tp", "feta-net"] = 0.85  # past FATE, which the thesis has only 0.011 ahead
+    ours.loc["zdt5", ["ranknet", "feta-net"]] = [0.7929, 0.7931]  # a tie
     run = new_run().grid(ours).cell("tp", "variant", value=0.1, learner_kind="pareto")
     section = reproduction_section(run.results())
     assert section.findings == [
