@@ -76,7 +76,7 @@ def complete_part(table: pd.DataFrame) -> pd.DataFrame:
 
     def size(columns: np.ndarray) -> tuple[bool, int, int]:
         area = known[:, columns].all(axis=1).sum() * columns.sum()
-        return bool(area and columns.sum() > 1), area, columns.sum()
+        return bool(area and columns.sum() > 1), area, columns.sum() if area else 0
 
     columns: np.ndarray = max(choices, key=size)
     return table.iloc[np.flatnonzero(known[:, columns].all(axis=1) & columns.any()), np.flatnonzero(columns)]

@@ -141,3 +141,13 @@ def test_the_page_works_alone_in_a_browser(out, tmp_path):
     assert falling == ["0.790", "0.780", "0.770", "0.760", "0.750", "failed"]
     assert rising == [*falling[-2::-1], "failed"]
     assert by_name.index("d9") + 1 == by_name.index("d10")
+
+
+@pytest.mark.parametrize("first_fold", ["done", "waiting"])
+def test_a_run_in_which_no_learner_has_all_its_folds_yet_is_reported(new_run, tmp_path, first_fold):
+    run = new_run()
+    for learner in ("pareto", "ranknet"):
+        run.cell("tp", learner, 0, 0.8 if first_fold == "done" else None, status=first_fold)
+        run.cell("tp", learner, 1, status="waiting")
+    write_report(run.results(), tmp_path / "early")
+    assert "none is ranked" in (tmp_path / "early/report.md").read_text()
