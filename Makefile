@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 TYPED := build/typed
 
-.PHONY: run test gpu install lint types lock
+.PHONY: run test results gpu install lint types lock
 
 run: install
 	$(BIN)/choicebench run quick
@@ -16,6 +16,9 @@ install: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[dev]'
 	touch $@
+
+results: install
+	for cells in results/*/cells.parquet; do $(BIN)/choicebench report $${cells%/*} || exit; done
 
 gpu: install
 	$(BIN)/pytest -m gpu

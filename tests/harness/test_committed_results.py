@@ -1,0 +1,68 @@
+"""The results in the repository: their tables, their configs, and what a user can do with them."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+
+from choicebench.harness import load_results, run
+from choicebench.harness.cli import main
+from choicebench.harness.planning.request import Request
+from choicebench.harness.report.formats import as_markdown
+from choicebench.harness.report.parts import Table
+from choicebench.harness.report.thesis import MAIN_METRIC, compare
+from choicebench.harness.report.writing import build_sections
+
+RESULTS = Path(__file__).parents[2] / "results"
+FOLDERS = sorted(path.parent.name for path in RESULTS.glob("*/cells.parquet"))
+CHAPTER_6 = RESULTS / "workstation-ch6"
+
+
+@pytest.mark.parametrize("name", FOLDERS)
+def test_the_committed_tables_agree_with_the_parquet_files(name):
+    sections = build_sections(load_results(RESULTS / name))
+    tables = [part for section in sections for part in section.parts if isinstance(part, Table)]
+    committed = {path.stem: path.read_text("utf-8") for path in (RESULTS / name).glob("report/tables/*.md")}
+    assert committed == {table.name: as_markdown(table) for table in tables}, "Run `make results`."
+
+
+@pytest.mark.parametrize("name", [name for name in FOLDERS if name.startswith("workstation")])
+def test_the_shipped_config_is_the_one_that_ran(name):
+    stored, shipped = (
+        yaml.safe_load(Request.of(config).resolved_config())
+        for config in (RESULTS / name / "config.yaml", name)
+    )
+    assert stored == shipped
+
+
+@pytest.mark.parametrize(
+    ("names", "cells", "least"),
+    [(["ch6"], 84, 80), (["ch5-singleton", "ch5-subset", "mq2008"], 44, 39)],
+)
+def test_the_published_scores_are_reached(names, cells, least):
+    compared = pd.concat(compare(load_results(RESULTS / f"workstation-{name}")) for name in names)
+    verdicts = compared.loc[compared["metric"] == compared["table"].map(MAIN_METRIC), "verdict"]
+    assert len(verdicts) == cells
+    assert verdicts.isin(["matches", "above"]).sum() >= least
+
+
+# Another kind of processor rounds otherwise, which training amplifies.
+@pytest.mark.parametrize(("learner", "tolerance"), [("pairwise-svm", 1e-3), ("ranknet", 0.01)])
+def test_a_cell_run_again_from_its_stored_config_gives_its_score(tmp_path, learner, tolerance):
+    part = {"datasets": ["dtlz5"], "learners": [learner], "folds": 1}
+    again = run(CHAPTER_6 / "config.yaml", tmp_path, serial=True, quiet=True, **part)
+    keys = ["dataset", "learner", "fold", "metric"]
+    both = again.metrics.merge(load_results(CHAPTER_6).metrics, on=keys).query("metric == 'a_mean'")
+    assert both["value_x"].item() == pytest.approx(both["value_y"].item(), abs=tolerance)
+
+
+def test_a_plugin_joins_the_committed_tables_without_a_rerun(project):
+    config = project.folder / "mine.yaml"
+    config.write_text(yaml.safe_dump({"extends": "workstation-ch6", "learners": [project.ridge()]}))
+    assert main(["run", str(config), "--serial", "--datasets", "zdt1", "--out", str(project.out)]) == 0
+    assert set(load_results(project.out).cells["learner"]) == {"ridge"}
+    assert main(["report", str(CHAPTER_6), str(project.out), "--out", str(project.folder / "report")]) == 0
+    table = pd.read_csv(project.folder / "report/tables/a_mean.csv").query("dataset == 'zdt1'")
+    assert set(table["learner"]) == {"ridge", *load_results(CHAPTER_6).cells["learner"]}
+    assert (table["folds"] == 5).all()
