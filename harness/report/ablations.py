@@ -86,7 +86,7 @@ def _test(row: dict[str, Any]) -> str:
 
 
 def _conclusion(row: dict[str, Any]) -> str:
-    gain = f"{row['first']} less {row['second']} is {row['mean_gain']:+.3f} on average"
+    gain = f"{row['first']} less {row['second']} is {row['mean_gain']:+z.3f} on average"
     if row["datasets"] >= MIN_DATASETS:
         gain += ", a significant difference" if row["p_value"] < ALPHA else ", which is not significant"
     return f"{gain} ({_test(row)})."
