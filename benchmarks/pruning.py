@@ -16,6 +16,8 @@ PAIRS = [
     ("dtlz4", "pareto"),
     ("dtlz2", "ranknet"),
     ("dtlz6", "fate-net"),
+    ("dtlz7", "ranknet"),
+    ("dtlz5", "pareto"),
 ]
 SIZE = {"train_tasks": 8000, "test_tasks": 10_000}
 STEPS = {"steps": 2000}
