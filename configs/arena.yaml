@@ -23,15 +23,23 @@ datasets:
   - pabulib
 learners:
   # A linear logit can use a covariate only if it is crossed with the alternatives. It then has so many
-  # coefficients that it needs a search for its penalty, or it would be a weak baseline.
-  - {name: mnl, params: {cross: true}, trials: 8}
-  - {name: mixed-logit, params: {cross: true}, trials: 8}
-  - {name: context-logit, params: {cross: true}, trials: 8}
-  - {name: gen-linear, trials: 8}
+  # coefficients that it would overfit, so it gets the penalty that the logit within `auto` has.
+  - {name: mnl, params: &logit {cross: true, penalty: 5, errors: never}}
+  - {name: nested-logit, params: *logit}
+  - {name: generalized-nested-logit, params: *logit}
+  - {name: mixed-logit, params: *logit}
+  - {name: context-logit, params: {<<: *logit, test: false}}
+  - {name: gen-linear, params: {penalty: 5, errors: never}}
+  - all-positive
+  - pairwise-svm
   - ranknet
+  - feta-linear
   - feta-net
   - fate-net
   - sda
+  - pareto
+  - pairwise-pareto
+  - dominance-net
   - boosted-trees
   - relation-net
   - set-attention
@@ -44,3 +52,4 @@ against: mnl
 metric: log_loss
 folds: 5
 trials: 0
+keep: []

@@ -22,7 +22,7 @@ TREES, SIDE_BY_SIDE = "trees", "trees side by side"
 class Auto(Learner):
     """A stack of a logit, networks and trees, with and without context. It needs no search."""
 
-    version = 1
+    version = 2
     takes_weights: ClassVar[bool] = True
     takes_levels: ClassVar[bool] = True
     cross_fits: ClassVar[bool] = True

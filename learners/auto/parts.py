@@ -50,9 +50,9 @@ def trees(data: ChoiceData, effort: float, context: bool) -> Learner:
         context=context,
         random_splits=not context and _continuous_features(data) >= MANY_CONTINUOUS,
         leaves=32 if len(data) >= LARGE else 24,
-        trees=math.ceil(400 * effort),
-        patience=15,
-        learning_rate=min(0.13 * stride, 0.4),
+        trees=math.ceil(700 * effort),
+        patience=28,
+        learning_rate=min(0.07 * stride, 0.4),
         penalty=min(50, len(data) / 20),
         column_share=min(1, max(0.25 if context else 0.35, 2 / columns)),
     )
@@ -62,9 +62,11 @@ def specialists(data: ChoiceData, effort: float) -> dict[str, Learner]:
     """Networks for choices that follow a rule of context, such as "the most central" or "the undominated"."""
     epochs = RelationNet().budget(len(data))[0]
     affordable = min(1, MAX_PAIRS / (epochs * np.square(data.sizes.clip(max=128)).sum()))
-    found: dict[str, Learner] = {"relation-net": RelationNet(effort=effort * affordable, device="cpu")}
+    # A rule has no noise to average out, and is learned best in the last steps.
+    relations = RelationNet(effort=effort * affordable, averaging=0, patience=12, device="cpu")
+    found: dict[str, Learner] = {"relation-net": relations}
     if data.setting == "subset":
-        found["dominance-net"] = DominanceNet(effort=effort, device="cpu")
+        found["dominance-net"] = DominanceNet(effort=effort, averaging=0, patience=None, device="cpu")
     return found
 
 

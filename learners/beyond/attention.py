@@ -33,7 +33,6 @@ class SetAttention(NeuralLearner):
     weight_decay: float = tunable(0.05, Real(0.003, 1.0, log=True))
     optimizer: Literal["adamw", "soap", "sgd"] = tunable("soap", Categorical("soap", "adamw"))
     steps: int = 2500
-    patience: int | None = 12  # small, noisy data is overfitted within a few epochs
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -37,7 +37,6 @@ class RelationNet(NeuralLearner):
     optimizer: Literal["adamw", "soap", "sgd"] = tunable("soap", Categorical("soap", "adamw"))
     score_penalty: float = 1e-4  # nothing else in this deep network holds the level of its scores
     steps: int = 2000
-    patience: int | None = 12  # small, noisy data is overfitted within a few epochs
 
     def __post_init__(self) -> None:
         super().__post_init__()

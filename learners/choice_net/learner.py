@@ -1,7 +1,7 @@
 """The bag of networks, and how its size and training follow from the data."""
 
 import math
-from typing import ClassVar, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 import torch
@@ -39,8 +39,7 @@ class ChoiceNet(PackedLearner):
     learning_rate: float = tunable(0.02, Real(0.003, 0.03, log=True))
     weight_decay: float = tunable(0.1, Real(0.01, 2.0, log=True))
     steps: int = 700  # at least, within `max_epochs`
-    averaging: float = 0.15
-    patience: int | None = 4
+    patience: int | Literal["auto"] | None = 4
     clip_norm: float | None = None  # which would tie the members together
     bin_channels: int = 1
 

@@ -5,11 +5,10 @@ from typing import ClassVar
 from torch import Tensor, nn
 
 from choicebench.datasets.data import Setting
-from choicebench.learners import Integer, Real, tunable
-from choicebench.learners.field.base import PublishedNetwork
+from choicebench.learners import Integer, NeuralLearner, Real, tunable
 
 
-class CDM(PublishedNetwork):
+class CDM(NeuralLearner):
     """Each object pushes or pulls each other one, by the product of its context and the other's target vector.
 
     P(i | S) is proportional to exp(t_i . sum of c_j over the other j in S).
@@ -24,6 +23,7 @@ class CDM(PublishedNetwork):
     rank: int = tunable(8, Integer(1, 16, log=True))
     level_units: int = 32  # room for both vectors of an item, at any rank of the search
     weight_decay: float = tunable(0.03, Real(0.001, 1.0, log=True))
+    steps: int = 2000
 
     def __post_init__(self) -> None:
         super().__post_init__()

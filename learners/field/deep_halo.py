@@ -2,11 +2,10 @@
 
 from torch import Tensor, nn
 
-from choicebench.learners import Integer, Real, masked_mean, mlp, tunable
-from choicebench.learners.field.base import PublishedNetwork
+from choicebench.learners import Integer, NeuralLearner, Real, masked_mean, mlp, tunable
 
 
-class DeepHalo(PublishedNetwork):
+class DeepHalo(NeuralLearner):
     """Interactions of bounded order: each layer lets one more rival take part in an effect.
 
     z_j^0 = chi(x_j)
@@ -23,6 +22,7 @@ class DeepHalo(PublishedNetwork):
     units: int = tunable(32, Integer(16, 64, log=True))
     learning_rate: float = tunable(0.005, Real(0.001, 0.02, log=True))
     weight_decay: float = tunable(0.1, Real(0.003, 1.0, log=True))
+    steps: int = 2000
 
     def __post_init__(self) -> None:
         super().__post_init__()

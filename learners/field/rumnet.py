@@ -7,13 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from choicebench.datasets.data import Setting
-from choicebench.learners import Integer, Real, tunable
-from choicebench.learners.field.base import PublishedNetwork
+from choicebench.learners import Integer, NeuralLearner, Real, tunable
 from choicebench.learners.neural.mixtures import mixed_softmax
 from choicebench.learners.neural.packed import PackedLinear
 
 
-class RUMnet(PublishedNetwork):
+class RUMnet(NeuralLearner):
     """A mixture of neural utilities over samples of what is unobserved in the products and in the customer.
 
     P(i | S) = mean over k and l of the softmax over S of U(x_i, eps_k(x_i), z, nu_l(z))
@@ -31,6 +30,7 @@ class RUMnet(PublishedNetwork):
     samples: int = tunable(5, Integer(2, 10))  # of eps, and of nu
     learning_rate: float = tunable(0.01, Real(0.001, 0.03, log=True))
     weight_decay: float = tunable(0.1, Real(0.003, 1.0, log=True))
+    steps: int = 2000
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
-from torch import nn
+from torch import Tensor, nn
+
+STATISTICS = ("running_mean", "running_var")
 
 
 class Average:
@@ -12,7 +14,7 @@ class Average:
 
     def __init__(self, modules: nn.Module, share: float) -> None:
         self.share = share
-        self.weights = [weight.detach() for weight in modules.parameters()] if share else []
+        self.weights = _learned(modules) if share else []
         self.means = [weight.clone() for weight in self.weights]
 
     def update(self, step: int) -> None:
@@ -33,3 +35,9 @@ class Average:
         self.swap()
         yield
         self.swap()
+
+
+def _learned(modules: nn.Module) -> list[Tensor]:
+    """The weights, and the statistics of batch normalisation, which must suit them."""
+    statistics = [buffer for name, buffer in modules.named_buffers() if name.endswith(STATISTICS)]
+    return [part.detach() for part in [*modules.parameters(), *statistics] if part.is_floating_point()]

@@ -23,6 +23,7 @@ from choicebench.learners.neural.training import train
 from choicebench.learners.space import Real, tunable
 
 ROWS_PER_STEP = 2000  # a step's fixed cost, in objects or pairs
+AVERAGING, PATIENCE = 0.15, 8  # people's choices are noisy, and overfitted within a few epochs
 ASSEMBLED = ("embedding_", "network_", "split_")  # built anew when a model is loaded
 
 OfTasks = Callable[[Tensor, Tensor], Tensor]  # takes `x` and `mask`
@@ -31,7 +32,7 @@ OfTasks = Callable[[Tensor, Tensor], Tensor]  # takes `x` and `mask`
 class NeuralLearner(Learner):
     """A network. Scaling, both settings, training, early stopping and devices are inherited."""
 
-    version = 3
+    version = 4
     uses_gpu: ClassVar[bool] = True
     takes_weights: ClassVar[bool] = True
     takes_levels: ClassVar[bool] = True
@@ -55,8 +56,8 @@ class NeuralLearner(Learner):
     clip_norm: float | None = 1.0
     singleton_loss: Literal["cross-entropy", "hinge"] = "cross-entropy"
     keep: Literal["best", "last"] = "best"  # which epoch's weights
-    averaging: float = 0.0  # validate and keep the weights' mean over about this share of the steps so far
-    patience: int | None = None  # stop after this many validations without a new best
+    averaging: float | Literal["auto"] = "auto"  # use the weights' mean over this share of the steps so far
+    patience: int | Literal["auto"] | None = "auto"  # stop after this many validations without a new best
     validate_every: int | None = None  # steps; by default after each epoch
     max_objects: int = 128  # each epoch trains on a random part of larger tasks
     bins: int | None = 0  # of the piecewise-linear feature embedding: 0 for none, None by the data's size
@@ -66,9 +67,13 @@ class NeuralLearner(Learner):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.require_at_least(1, "epochs", "steps", "batch_size", "drop_period", "patience", "validate_every")
+        self.require_at_least(1, "epochs", "steps", "batch_size", "drop_period", "validate_every")
         self.require_at_least(0, "learning_rate", "weight_decay", "momentum", "penalty", "bins", "effort")
-        self.require_at_least(0, "averaging", "score_penalty")
+        self.require_at_least(0, "score_penalty")
+        if self.averaging != "auto":
+            self.require_at_least(0, "averaging")
+        if self.patience != "auto":
+            self.require_at_least(1, "patience")
         self.require_at_least(2, "max_objects")
         self.require_at_least(1, "bin_channels", "level_units", "max_epochs")
         if self.bins and not 2 <= self.bins <= MAX_BINS:
@@ -204,6 +209,21 @@ class NeuralLearner(Learner):
     def n_members(self) -> int:
         """How many networks train side by side."""
         return 1
+
+    @property
+    def averaged_share(self) -> float:
+        """What `averaging` comes to. The last weights are not averaged unless that is asked for."""
+        if self.averaging != "auto":
+            return self.averaging
+        return AVERAGING if self.keep == "best" else 0
+
+    @property
+    def validations_to_wait(self) -> int | None:
+        """What `patience` comes to. A training that the user has laid out runs to its end."""
+        if self.patience != "auto":
+            return self.patience
+        is_laid_out = self.epochs or self.validate_every or self.keep == "last"
+        return None if is_laid_out else PATIENCE
 
     def training_lanes(self, data: ChoiceData) -> Lanes:
         """For each member, the positions of the tasks that it trains on."""

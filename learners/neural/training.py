@@ -19,7 +19,7 @@ def train(learner: NeuralLearner, data: ChoiceData, validation: ChoiceData | Non
     """Fit the learner's modules in place. Returns the learning curve and the step whose weights are kept."""
     modules, descent = learner.modules(), Descent(learner)
     monitor = None if validation is None else Monitor(learner, validation)
-    average = Average(modules, learner.averaging)
+    average = Average(modules, learner.averaged_share)
     modules.train()
     for step in steps(learner, data):
         descent.take(step)
@@ -32,7 +32,7 @@ def train(learner: NeuralLearner, data: ChoiceData, validation: ChoiceData | Non
         if monitor:
             with average.applied():
                 monitor.validate(step, loss)
-            if monitor.since_best == learner.patience:
+            if monitor.since_best == learner.validations_to_wait:
                 break
             modules.train()
     modules.eval()

@@ -1,4 +1,5 @@
 from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 import plain
@@ -12,6 +13,7 @@ from choicebench.datasets import load_dataset
 from choicebench.datasets.dominance import pareto_front
 from choicebench.learners import FATENet, FETANet, PairwiseSVM, RankNet, RelationNet, find_learner
 from choicebench.learners.metrics import LOG_LOSS, score
+from choicebench.learners.neural.averaging import Average
 from choicebench.learners.neural.batching import DeviceTasks
 from choicebench.learners.neural.cutting import Cut
 from choicebench.learners.neural.layers import has_batch_norm
@@ -199,3 +201,41 @@ def test_the_svm_matches_scikit_learn(make_tasks):
     assert PairwiseSVM(c=0.3, tolerance=1e-7).fit(data).weights_ == pytest.approx(
         reference.coef_[0] / spread, rel=1e-4
     )
+
+
+def noisy_tasks(make_tasks):
+    """Choices that have nothing to do with the features, so that a network can only overfit."""
+    return replace(make_tasks([3] * 120, "singleton"), objects=np.random.default_rng(1).normal(size=(360, 3)))
+
+
+def test_by_default_a_network_stops_when_it_overfits(make_tasks):
+    model = RankNet().fit(noisy_tasks(make_tasks))
+    curve = model.learning_curve()
+    best = next(point["epoch"] for point in curve if point["step"] == model.best_step_)
+    assert curve[-1]["epoch"] == best + 8 < 40
+
+
+@pytest.mark.parametrize(
+    "params", [{"epochs": 40}, {"keep": "last"}, {"validate_every": 6}, {"patience": None}]
+)
+def test_a_training_that_the_user_lays_out_runs_to_its_end(make_tasks, params):
+    assert RankNet(**params).fit(noisy_tasks(make_tasks)).learning_curve()[-1]["epoch"] == 40
+
+
+@pytest.mark.parametrize(("keep", "share"), [("best", 0.15), ("last", 0)])
+def test_only_the_best_weights_are_averaged_by_default(make_tasks, keep, share):
+    data = make_tasks([3] * 60, "singleton")
+    usual, stated = (
+        RankNet(epochs=6, keep=keep, **params).fit(data) for params in ({}, {"averaging": share})
+    )
+    assert usual.predict_scores(data).tolist() == stated.predict_scores(data).tolist()
+
+
+def test_the_average_takes_in_the_statistics_of_batch_normalisation():
+    norm = torch.nn.BatchNorm1d(1)
+    average = Average(norm, share=1)
+    for step in (1, 2, 3):
+        norm.running_mean.fill_(step)
+        average.update(step)
+    with average.applied():
+        assert norm.running_mean.item() == pytest.approx(2)
