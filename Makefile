@@ -1,13 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 TYPED := build/typed
+PAGES := build/pages
 
-.PHONY: run test results gpu install lint types lock
+.PHONY: run test results gpu install lint types docs lock
 
 run: install
 	$(BIN)/choicebench run quick
 
-test: lint types
+test: lint types docs
 	$(BIN)/pytest -n 2
 
 install: .venv/installed
@@ -28,11 +29,19 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 
-# mypy cannot follow an editable install, so it gets the folders linked under their import names.
-types: install
+# mypy and the reference cannot follow an editable install, so they get the folders under their import names.
+$(TYPED):
 	mkdir -p $(TYPED)/choicebench
 	ln -sfn $(addprefix ../../../,configs datasets harness learners) $(TYPED)/choicebench/
+
+types: install $(TYPED)
 	MYPYPATH=$(TYPED) $(BIN)/mypy -p choicebench
+
+# A broken link fails the build.
+docs: install $(TYPED)
+	rm -rf $(PAGES) && mkdir $(PAGES)
+	cp -r --parents *.md LICENSE docs deploy examples results harness/report/published $(PAGES)
+	$(BIN)/zensical build --clean --strict
 
 lock:
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements.lock

@@ -13,7 +13,7 @@ def test_the_wheel_holds_every_file_and_runs_outside_the_checkout(tmp_path):
     source = tmp_path / "source"
     for folder in FOLDERS:
         shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__", ".*"))
-    for name in ("pyproject.toml", "README.md"):
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     expected = {f"choicebench/{path.relative_to(source)}" for path in source.glob("*/**/*") if path.is_file()}
     subprocess.run(
