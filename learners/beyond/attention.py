@@ -73,7 +73,8 @@ class _Block(nn.Module):
 
     def forward(self, state: Tensor, mask: Tensor) -> Tensor:
         # Each is (tasks, heads, objects, units per head).
-        query, key, value = self.project(state).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        projected = self.project(state).unflatten(-1, (3, self.heads, -1))
+        query, key, value = projected.permute(2, 0, 3, 1, 4).contiguous()  # one copy in place of three
         present = None if is_unpadded(mask) else mask[:, None, None]  # a needless mask bars the fused kernels
 
         def attended(rows: slice) -> Tensor:

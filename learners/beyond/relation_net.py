@@ -16,6 +16,7 @@ from choicebench.learners import (
     pair_mask,
     tunable,
 )
+from choicebench.learners.neural.masks import is_unpadded
 
 FAR = 1e9  # keeps absent senders out of a maximum
 NEAR = 1e-3  # below this distance, the direction between two objects fades out
@@ -93,7 +94,7 @@ class _Round(nn.Module):
             hidden = receiver[:, rows, None] + sender[:, None]
             if points is not None:
                 hidden += self.geometry(_polar(points[:, rows, None] - points[:, None]))
-            return _pool(self.message(hidden.relu_()), pair_mask(mask, rows).to(x.dtype))
+            return _pool(self.message(hidden.relu_()), mask, rows)
 
         return state + self.update(torch.cat([state, by_rows(heard, mask)], dim=-1))
 
@@ -104,9 +105,13 @@ def _polar(gaps: Tensor) -> Tensor:
     return torch.cat([gaps, square], dim=-1) * square.rsqrt()
 
 
-def _pool(messages: Tensor, pairs: Tensor) -> Tensor:
+def _pool(messages: Tensor, mask: Tensor, rows: slice) -> Tensor:
     """The mean beside the maximum of (tasks, rows, senders, units) over the senders; 0 if there is none."""
-    senders = pairs.sum(dim=2, keepdim=True)
-    mean = (messages * (pairs / senders.clamp(min=1))[..., None]).sum(dim=2)
-    largest = messages.add(pairs[..., None] - 1, alpha=FAR).amax(dim=2)
-    return torch.cat([mean, largest * (senders > 0)], dim=-1)
+    pairs = pair_mask(mask, rows)[..., None]
+    largest = messages.where(pairs, -FAR).amax(dim=2)
+    if is_unpadded(mask) and mask.shape[1] > 1:  # then every object has as many senders
+        shares = pairs / (mask.shape[1] - 1)
+    else:
+        senders = pairs.sum(dim=2, keepdim=True)
+        shares, largest = pairs / senders.clamp(min=1), largest * (senders[:, :, 0] > 0)
+    return torch.cat([(messages * shares).sum(dim=2), largest], dim=-1)

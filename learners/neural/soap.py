@@ -27,8 +27,14 @@ class Soap:
     @torch.no_grad()
     def step(self, adam: torch.optim.Optimizer, rate: Tensor) -> None:
         """Let Adam take its step, and apply to the weights what it did in the rotated space."""
+        # Two calls gather the gradients of all stacks, where one for each would keep a GPU waiting.
+        gradients = [_matrices(_gradient(weight)) for stack in self.stacks for weight in stack.weights]
+        torch._foreach_copy_([slot for stack in self.stacks for slot in stack.slots], gradients)
+        torch._foreach_copy_(
+            [stack.precise for stack in self.stacks], [stack.gradient for stack in self.stacks]
+        )
         for stack in self.stacks:
-            stack.take_gradients()
+            stack.take_gradient()
         torch._foreach_zero_(self.rotated)
         adam.step()
         matrices = [matrix for stack in self.stacks for matrix in stack.matrices]
@@ -51,6 +57,10 @@ class _Stack:
         self.weights = weights
         self.matrices = [_matrices(weight.detach()) for weight in weights]
         self.rotated = torch.zeros_like(torch.cat(self.matrices))
+        self.lengths = [len(matrix) for matrix in self.matrices]
+        self.gradient = torch.zeros_like(self.rotated)
+        self.slots = self.gradient.split(self.lengths)  # one for each weight
+        self.precise = self.gradient.double()
         count = len(self.rotated)
         sides = {
             side: self.rotated.shape[side] for side in (1, 2) if 1 < self.rotated.shape[side] <= MAX_SIDE
@@ -62,19 +72,16 @@ class _Stack:
         }
         self.bases = {side: self.rotated.new_ones(count, size).diag_embed() for side, size in sides.items()}
 
-    def take_gradients(self) -> None:
-        """Give `rotated` their gradients, and update the covariances."""
-        parts = [_matrices(_gradient(weight)) for weight in self.weights]
-        gradient = torch.cat(parts) if len(parts) > 1 else parts[0]
-        self.rotated.grad = self._rotate(gradient).contiguous()
-        precise = gradient.double()
+    def take_gradient(self) -> None:
+        """From `gradient` and its `precise` copy, give `rotated` its gradient and update the covariances."""
+        self.rotated.grad = self._rotate(self.gradient).contiguous()
         for side, covariance in self.covariances.items():
-            rows = precise if side == 1 else precise.mT
+            rows = self.precise if side == 1 else self.precise.mT
             covariance.baddbmm_(rows, rows.mT, beta=BETAS[1], alpha=1 - BETAS[1])
 
     def changes(self) -> tuple[Tensor, ...]:
         """Adam's step, rotated back, for each weight."""
-        return self._rotate(self.rotated, back=True).split([len(matrix) for matrix in self.matrices])
+        return self._rotate(self.rotated, back=True).split(self.lengths)
 
     def refresh(self, mean: Tensor, square: Tensor) -> None:
         """One step of the power method, with the axes kept in the order of their eigenvalues."""

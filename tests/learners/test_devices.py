@@ -70,7 +70,7 @@ def test_a_network_trains_on_the_stand_in_as_on_the_cpu(on_stand_in, varied_task
 # The operations of a step that is not replayed, on tasks of one size.
 @pytest.mark.parametrize(
     ("name", "most"),
-    {"ranknet": 54, "fate-net": 59, "dominance-net": 145, "relation-net": 275, "set-attention": 182}.items(),
+    {"ranknet": 54, "fate-net": 59, "dominance-net": 114, "relation-net": 255, "set-attention": 170}.items(),
 )
 def test_a_step_takes_few_operations(on_stand_in, make_tasks, name, most):
     fit = on_stand_in(name, {"epochs": 1}, make_tasks([6] * 50, "subset"))
