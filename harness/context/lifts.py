@@ -9,6 +9,7 @@ from choicebench.datasets.data import ChoiceData
 from choicebench.harness.context.columns import Columns, text
 from choicebench.harness.context.offer_sets import OfferSets
 from choicebench.harness.store.rows import LiftRow
+from choicebench.learners.metrics import Prediction
 from choicebench.learners.model import Model
 
 MAX_PAIRS = 300_000  # of objects, in all the reduced tasks that are scored
@@ -17,13 +18,14 @@ SHOWN_FEATURES = 4
 SHOWN_RIVALS = 3
 
 
-def lift_rows(model: Model, test: ChoiceData, pool: ChoiceData, columns: Columns) -> Iterator[LiftRow]:
-    """The clearest cases among the test tasks. `pool`, all tasks of the data, gives the observed shares."""
+def lift_rows(model: Model, whole: Prediction, pool: ChoiceData, columns: Columns) -> Iterator[LiftRow]:
+    """The clearest cases among the test tasks of `whole`. `pool`, all tasks of the data, gives the observed shares."""
+    test = whole.data
     offer_sets = OfferSets(pool, columns)
     removals = _removals(test, offer_sets, np.unique(pool.sizes))
     if removals.empty:
         return
-    cases = _scored(model, test, removals)
+    cases = _scored(model, whole, removals)
     # Tasks that offer the same differ only in their choosers, so they make one case.
     cases["raised_kind"] = offer_sets.kinds(test)[cases["raised"]]
     same = cases.groupby(["smaller", "larger", "raised_kind"], sort=False)
@@ -64,17 +66,17 @@ def _removals(test: ChoiceData, offer_sets: OfferSets, seen_sizes: np.ndarray) -
     return removals[(removals["left"] ** 2).cumsum() <= MAX_PAIRS].reset_index(drop=True)
 
 
-def _scored(model: Model, test: ChoiceData, removals: pd.DataFrame) -> pd.DataFrame:
+def _scored(model: Model, whole: Prediction, removals: pd.DataFrame) -> pd.DataFrame:
     """A row for each removal and each entry that stays, with its probability without and with the other."""
     tasks, left = removals["task"].to_numpy(), removals["left"].to_numpy()
+    test = whole.data.unlabelled()
     entries = test.entries_of(tasks)
     staying = entries[entries != removals["added"].to_numpy().repeat(left + 1)]
-    test = test.unlabelled()
     cases = removals.loc[removals.index.repeat(left)].reset_index(drop=True)
     return cases.assign(
         raised=staying,
         before=model.prediction(test.regroup(tasks, staying, left)).probabilities,
-        after=model.prediction(test).probabilities[staying],
+        after=whole.probabilities[staying],
     )
 
 

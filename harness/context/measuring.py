@@ -24,13 +24,13 @@ def picture_rows(twin: str, model: Model, fold: Fold) -> dict[str, Iterable[tupl
     if twin == TASTES:
         return {}
     train, test = (_sample(fold.pool, part) for part in (fold.train_tasks, fold.test_tasks))
-    columns = Columns.of(train)
-    situations = situation_rows(test, columns, model.prediction(test).probabilities)
+    columns, prediction = Columns.of(train), model.prediction(test)
+    situations = situation_rows(test, columns, prediction.probabilities)
     if twin != CONTEXT:
         return {"situations": situations}
     return {
         "situations": situations,
-        "lifts": lift_rows(model, test, fold.pool, columns),
+        "lifts": lift_rows(model, prediction, fold.pool, columns),
         "offers": offer_rows(train, test, columns),
     }
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -31,6 +33,11 @@ class Utility:
         return predicted(data, x.sum(axis=1) + self.bonus * x[:, 0] * (data.sizes == 3).repeat(data.sizes))
 
 
+def lifts(model, test, pool, columns):
+    whole = replace(model.prediction(test.unlabelled()), data=test)
+    return list(lift_rows(model, whole, pool, columns))
+
+
 @pytest.mark.parametrize("setting", ["singleton", "subset"])
 @pytest.mark.parametrize("kind", [Attraction, Compromise, Similarity])
 def test_the_picture_names_the_planted_effect(kind, setting):
@@ -58,7 +65,7 @@ def test_recurring_offers_get_their_weighted_observed_shares():
         object_ids=np.array(["A", "B", "D"]),
         weights=np.tile([3.0, 1, 1, 1], 10),
     )
-    (row,) = lift_rows(Utility(bonus=np.log(9)), data.take(np.arange(8)), data, Columns.of(data))
+    (row,) = lifts(Utility(bonus=np.log(9)), data.take(np.arange(8)), data, Columns.of(data))
     assert (row.added[0], row.raised[0], row.beside[0], row.is_extrapolated) == ("D", "A", "B", False)
     assert (row.before, row.after) == pytest.approx((0.5, 0.9), abs=1e-3)
     assert (row.observed_before, row.observed_after, row.tasks_before, row.tasks_after) == (0.75, 1, 20, 20)
@@ -66,7 +73,7 @@ def test_recurring_offers_get_their_weighted_observed_shares():
 
 def test_a_task_smaller_than_any_in_the_data_is_marked():
     data = Compromise().draw([], 0, 50, 3)
-    rows = list(lift_rows(Utility(bonus=2), data, data, Columns.of(data)))
+    rows = lifts(Utility(bonus=2), data, data, Columns.of(data))
     assert rows and all(row.is_extrapolated and np.isnan(row.observed_after) for row in rows)
 
 
@@ -85,7 +92,7 @@ def test_odd_tasks_are_measured_and_a_utility_lifts_nothing(sizes, seed, has_ids
     columns, test = Columns.of(data), data.take(np.arange(2))
     for row in situation_rows(test, columns, np.full(test.n_entries, 0.5)):
         assert row.predicted == row.objects / 2 and 0 <= row.chosen <= row.objects
-    assert all(row.after - row.before < 1e-9 for row in lift_rows(Utility(), test, data, columns))
+    assert all(row.after - row.before < 1e-9 for row in lifts(Utility(), test, data, columns))
     assert all(np.isfinite(row.error) for row in offer_rows(data, test, columns))
 
 
