@@ -6,6 +6,7 @@ import pytest
 from choicebench.datasets.registry import DATASETS
 from choicebench.harness.planning.config_files import load_config
 from choicebench.harness.thesis.comparison import KINDS, MAIN_METRIC, compare, published
+from choicebench.harness.thesis.picks import picks_section
 from choicebench.harness.thesis.reproduction import reproduction_section
 from choicebench.harness.thesis.thresholds import RIVALS, thresholds_section
 from choicebench.learners.catalog import BUILT_IN
@@ -99,3 +100,23 @@ def test_a_cell_without_the_matched_threshold_is_not_passed_off_as_matched(new_r
     means = table_of(section, "threshold-a_mean").set_index("learner")["mean"]
     assert means.dropna().to_dict() == {"pareto": 0.9, "ranknet": 0.8}
     assert set(table_of(section, "threshold-tests")["rival"]) == {"ranknet"}
+
+
+def test_the_best_learner_is_picked_in_each_fold_by_validation_alone(new_run):
+    run = new_run()
+    cells = {  # (validation, test) in two folds
+        "ranknet": [(0.8, 0.50), (0.6, 0.9)],
+        "fate-net": [(0.7, 0.99), (0.7, 0.6)],
+        "dominance-net": [(0.9, 0.70), (0.9, 0.8)],
+        "relation-net": [(0.1, 0.99), (0.1, 0.99)],
+        "auto": [(None, 1.0), (None, 1.0)],
+        "boosted-trees": [(1.0, 1.0)],  # it lacks a fold
+    }
+    for learner, folds in cells.items():
+        for fold, (validation, test) in enumerate(folds):
+            run.cell("tp", learner, fold, test, validation_score=validation)
+    run.cell("zdt1", "ranknet", value=0.5, validation_score=0.5)
+    (table,) = picks_section(run.selection()).parts
+    assert table.rows == [
+        ["tp", "A-mean", "0.992", "0.550: ranknet (1), fate-net (1)", "0.750: dominance-net"]
+    ]
