@@ -1,17 +1,35 @@
-"""What a release has stored must open in every later one. `test_committed_results.py` opens the results."""
+"""What a release has stored must open in every later one."""
 
 import json
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from choicebench.datasets import InputError
+from choicebench.harness import load_results
+from choicebench.harness.cli import main
 from choicebench.harness.predict import predict
 from choicebench.learners import load_model
 
+RESULTS = Path(__file__).with_name("results-v1")
 MODELS = Path(__file__).with_name("models-v1")
 EXPECTED = json.loads((MODELS / "scores.json").read_text())
+
+
+@pytest.mark.parametrize("name", [path.stem for path in sorted(RESULTS.glob("*.parquet"))])
+def test_results_of_format_1_open_with_every_stored_value(name):
+    stored, results = pd.read_parquet(RESULTS / f"{name}.parquet"), load_results(RESULTS)
+    assert results.complete
+    pd.testing.assert_frame_equal(getattr(results, name)[stored.columns], stored, check_dtype=False)
+
+
+def test_results_of_format_1_report_the_scores_that_they_reported(tmp_path):
+    assert main(["report", str(RESULTS), "--out", str(tmp_path)]) == 0
+    assert (
+        "| kursawe     | **0.914**     | 0.804  |" in (tmp_path / "tables/main-subset-a_mean.md").read_text()
+    )
 
 
 @pytest.mark.parametrize("name", EXPECTED)
