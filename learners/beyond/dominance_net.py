@@ -19,6 +19,7 @@ from choicebench.learners import (
     pair_mask,
     tunable,
 )
+from choicebench.learners.neural.embeddings import BinsBySize
 
 LEAST = 1e-20  # the distance of any probability from 1, which keeps the gradients finite
 
@@ -26,16 +27,18 @@ LEAST = 1e-20  # the distance of any probability from 1, which keeps the gradien
 class DominanceNet(NeuralLearner):
     """Gives each object several utilities, and chooses those that probably no other object dominates."""
 
-    version = 2
+    version = 3
     settings: ClassVar[tuple[Setting, ...]] = ("subset",)
     uses_context = True  # the utilities have none, but dominance does
+    # Labels without noise can fix fine bins, and an objective with 60 ripples needs them.
+    bins_by_size: ClassVar[BinsBySize] = BinsBySize(objects_per_bin=128, most=512)
 
     layers: int = tunable(3, Integer(1, 4))
     units: int = tunable(64, Integer(32, 128, log=True))
-    dimensions: int = tunable(8, Integer(2, 12))
+    dimensions: int = tunable(12, Integer(2, 16))
     bins: int | None = tunable(None, Categorical(None, 0, 32, 256))
-    learning_rate: float = tunable(0.01, Real(0.002, 0.03, log=True))
-    weight_decay: float = tunable(0.01, Real(0.001, 0.3, log=True))
+    learning_rate: float = tunable(0.006, Real(0.002, 0.03, log=True))
+    weight_decay: float = tunable(0.1, Real(0.001, 0.3, log=True))
     optimizer: Literal["adamw", "soap", "sgd"] = "soap"
     max_epochs: int = 20
 

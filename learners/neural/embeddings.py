@@ -3,15 +3,22 @@
 Each member of a packed network has its own, or it would learn from the tasks that it leaves out.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 MAX_EMBEDDED_FEATURES = 64  # wider data is left as it is: the embedding would multiply its cost
 MAX_BINS = 1024
-USUAL_BINS = 128  # where the size of the data decides: so many bins at most...
-OBJECTS_PER_BIN = 256  # ...with so many objects for each bin of each feature
 LEVEL_SPREAD = 0.02  # levels start nearly alike, so that a rare one stays an average one
+
+
+class BinsBySize(NamedTuple):
+    """How the size of the data decides the number of bins."""
+
+    objects_per_bin: int  # of each embedded feature
+    most: int
 
 
 class Embedding(nn.Module):
@@ -85,12 +92,12 @@ class PiecewiseLinear(nn.Module):
         return embedded.permute(1, 3, 0, 2).reshape(*x.shape[:-1], -1)
 
 
-def embedding_knots(objects: np.ndarray, bins: int | None) -> tuple[list[int], np.ndarray]:
+def embedding_knots(objects: np.ndarray, bins: int | BinsBySize) -> tuple[list[int], np.ndarray]:
     """The columns to embed and their quantiles, (columns, bins + 1). Two values need no embedding."""
     sample = objects[:: len(objects) // 100_000 + 1]
     columns = np.flatnonzero(((sample > sample.min(axis=0)) & (sample < sample.max(axis=0))).any(axis=0))
-    if bins is None:
-        bins = min(len(objects) // (OBJECTS_PER_BIN * max(len(columns), 1)), USUAL_BINS)
+    if isinstance(bins, BinsBySize):
+        bins = min(len(objects) // (bins.objects_per_bin * max(len(columns), 1)), bins.most)
     if bins < 2 or not 0 < len(columns) <= MAX_EMBEDDED_FEATURES:
         return [], np.empty((0, 0))
     return columns.tolist(), np.quantile(sample[:, columns], np.linspace(0, 1, bins + 1), axis=0).T

@@ -7,7 +7,13 @@ import numpy as np
 
 from choicebench.datasets.data import ChoiceData
 from choicebench.datasets.errors import InputError
-from choicebench.learners.neural.embeddings import Embedding, Levels, PiecewiseLinear, embedding_knots
+from choicebench.learners.neural.embeddings import (
+    BinsBySize,
+    Embedding,
+    Levels,
+    PiecewiseLinear,
+    embedding_knots,
+)
 
 MAX_CODE = 2**24  # the whole numbers that float32 holds exactly
 SCREENED_TASKS = 100  # on which most columns show at once that they vary within a task
@@ -25,7 +31,7 @@ class Inputs:
     covariates: list[int] = field(default_factory=list)  # columns that are constant within every task
 
     @classmethod
-    def of(cls, data: ChoiceData, bins: int | None, find_covariates: bool) -> Self:
+    def of(cls, data: ChoiceData, bins: int | BinsBySize, find_covariates: bool) -> Self:
         """Measure the training data."""
         levels = {name: len(data.categories[name]) for name in data.feature_names if name in data.categories}
         if sum(levels.values()) > MAX_CODE:

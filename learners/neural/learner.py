@@ -15,7 +15,7 @@ from choicebench.learners.base import Learner
 from choicebench.learners.neural import devices, losses
 from choicebench.learners.neural.batching import Batch, DeviceTasks, Lanes
 from choicebench.learners.neural.cutting import Cut
-from choicebench.learners.neural.embeddings import MAX_BINS
+from choicebench.learners.neural.embeddings import MAX_BINS, BinsBySize
 from choicebench.learners.neural.inputs import Inputs
 from choicebench.learners.neural.layers import CovariateSplit
 from choicebench.learners.neural.masks import masked_mean
@@ -38,6 +38,7 @@ class NeuralLearner(Learner):
     takes_levels: ClassVar[bool] = True
     takes_covariates: ClassVar[bool] = False  # whether to look for the features that `split_covariates` parts
     pairwise: ClassVar[bool] = False  # whether the work grows with the square of the task size
+    bins_by_size: ClassVar[BinsBySize] = BinsBySize(objects_per_bin=256, most=128)
 
     learning_rate: float = tunable(0.01, Real(3e-4, 0.05, log=True))
     weight_decay: float = tunable(0.01, Real(1e-4, 1.0, log=True))  # decoupled; not for SGD
@@ -260,7 +261,8 @@ class NeuralLearner(Learner):
         return source.per_entry(lambda piece: function(self.embedding_(piece.x), piece.mask), batch)
 
     def _train(self, data: ChoiceData, validation: ChoiceData | None) -> None:
-        self.inputs_ = Inputs.of(data, self.bins, self.takes_covariates)
+        bins = self.bins_by_size if self.bins is None else self.bins
+        self.inputs_ = Inputs.of(data, bins, self.takes_covariates)
         device = devices.chosen(self.device)
         with devices.borrowed(device), torch.random.fork_rng([device] if device.type == "cuda" else []):
             torch.manual_seed(self.seed)

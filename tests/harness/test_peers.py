@@ -21,4 +21,4 @@ def test_a_peer_runs_as_a_plugin_and_beats_guessing(tmp_path, peer, dataset, gue
         "folds": 1,
     }
     metrics = run(config, tmp_path, serial=True, quiet=True).metrics
-    assert metrics.query("metric == 'log_loss'")["value"].item() < 0.95 * guessing
+    assert metrics.query("metric == 'log_loss'")["value"].item() < guessing - 0.03

@@ -70,9 +70,19 @@ def test_a_feature_with_few_values_gets_a_finite_embedding_for_each():
     assert values.isfinite().all() and len(values.unique()) == 3
 
 
-@pytest.mark.parametrize(("shape", "bins"), [((300_000, 2), 128), ((20_000, 6), 13), ((10_000, 40), 0)])
-def test_the_size_of_the_data_decides_the_bins(shape, bins):
-    columns, knots = embedding_knots(np.random.default_rng(0).random(shape), None)
+@pytest.mark.parametrize(
+    ("learner", "shape", "bins"),
+    [
+        ("ranknet", (300_000, 2), 128),
+        ("ranknet", (20_000, 6), 13),
+        ("ranknet", (10_000, 40), 0),
+        ("dominance-net", (300_000, 2), 512),
+        ("dominance-net", (20_000, 6), 26),
+    ],
+)
+def test_the_size_of_the_data_decides_the_bins(learner, shape, bins):
+    objects = np.random.default_rng(0).random(shape)
+    columns, knots = embedding_knots(objects, find_learner(learner).bins_by_size)
     assert (knots.shape[1] - 1 if columns else 0) == bins
 
 
