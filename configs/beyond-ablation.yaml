@@ -5,7 +5,9 @@ learners:
   - {name: adamw, learner: dominance-net, params: {optimizer: adamw}}
   - name: surrogate  # the same network and training, with the thesis's loss and Pareto filter
     learner: pareto
-    params: {dimensions: 8, activation: silu, norm: none, output: linear, optimizer: soap, bins: 128}
+    params:
+      {dimensions: 12, activation: silu, norm: none, output: linear, bins: 480, optimizer: soap, learning_rate: 0.006, weight_decay: 0.1}
   - dominance-net
 folds: 1
 trials: 0
+keep: []

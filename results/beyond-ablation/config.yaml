@@ -13,16 +13,20 @@ learners:
   params: {optimizer: adamw}
 - name: surrogate
   learner: pareto
-  params: {dimensions: 8, activation: silu, norm: none, output: linear, optimizer: soap,
-    bins: 128}
+  params: {dimensions: 12, activation: silu, norm: none, output: linear, bins: 480,
+    optimizer: soap, learning_rate: 0.006, weight_decay: 0.1}
 - {name: dominance-net, learner: dominance-net}
 folds: 1
 trials: 0
 seed: 0
 metric: null
+metrics: []
 threshold_metric: null
 search: {splits: null, validation: null, start_from_defaults: true, initial: 8, design: sobol,
-  acquisition: ei, prune: true, shared: false}
+  acquisition: ei, prune: true, shared: false, ensemble: false}
+time_budget: null
 time_limit: null
-keep: [models]
+keep: []
 compare: {}
+against: null
+fit_all: false
