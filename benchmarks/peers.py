@@ -28,7 +28,7 @@ from choicebench.learners import Learner, RUMnet
 ROOT = Path(__file__).parents[1]
 PLUGINS = ROOT / "examples" / "peers"
 ARENA = ROOT / "results" / "arena"
-FEW, MANY = 1, 9  # epochs; the difference leaves out what a fit spends before its first step
+FEW, MANY = 1, 33  # epochs; the difference leaves out the seconds that a fit spends before its first step
 
 
 def comparison(folder: Path) -> pd.DataFrame:
