@@ -22,12 +22,13 @@ from choicebench.learners import (
 from choicebench.learners.neural.embeddings import BinsBySize
 
 LEAST = 1e-20  # the distance of any probability from 1, which keeps the gradients finite
+FIRST_DOMINANCE = 0.06  # how likely a rival is to dominate before training, whatever the dimensions
 
 
 class DominanceNet(NeuralLearner):
     """Gives each object several utilities, and chooses those that probably no other object dominates."""
 
-    version = 3
+    version = 4
     settings: ClassVar[tuple[Setting, ...]] = ("subset",)
     uses_context = True  # the utilities have none, but dominance does
     # Labels without noise can fix fine bins, and an objective with 60 ripples needs them.
@@ -52,7 +53,9 @@ class DominanceNet(NeuralLearner):
         network = nn.ModuleDict({"utilities": mlp(n_features, [self.units] * self.layers, self.dimensions)})
         network.log_sharpness = nn.Parameter(torch.zeros(self.dimensions))
         # Without slack, objects that tie in a utility could be explained only by ever sharper noise.
-        network.slack = nn.Parameter(torch.zeros(self.dimensions))
+        # From 0, it would start sure that every object is chosen, which a short fit does not unlearn.
+        each = torch.full((self.dimensions,), FIRST_DOMINANCE ** (1 / self.dimensions))
+        network.slack = nn.Parameter(each.logit())
         return network
 
     def embed(self, x: Tensor, mask: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """The results in the repository: their tables, their configs, and what a user can do with them."""
 
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +10,7 @@ import yaml
 
 from choicebench.harness import load_results, run
 from choicebench.harness.cli import main
+from choicebench.harness.context.verdict import verdicts
 from choicebench.harness.planning.request import Request
 from choicebench.harness.planning.resolved import resolved_config
 from choicebench.harness.report.analysis.selection import Selection
@@ -17,9 +19,10 @@ from choicebench.harness.report.page.formats import as_markdown
 from choicebench.harness.report.page.parts import Table
 from choicebench.harness.thesis.comparison import MAIN_METRIC, compare
 
-RESULTS = Path(__file__).parents[2] / "results"
+ROOT = Path(__file__).parents[2]
+RESULTS = ROOT / "results"
 FOLDERS = sorted(path.parent.name for path in RESULTS.glob("*/cells.parquet"))
-CHAPTER_6 = RESULTS / "workstation-ch6"
+ARENA, CHAPTER_6 = RESULTS / "arena", RESULTS / "workstation-ch6"
 
 
 @pytest.mark.parametrize("name", FOLDERS)
@@ -27,13 +30,16 @@ def test_the_committed_results_open_whole_and_agree_with_their_tables(name):
     results = load_results(RESULTS / name)
     assert results.complete
     assert set(results.metrics["cell_id"]) == set(results.cells["cell_id"])
+    assert results.lifts.empty, "These rows quote the data, which stays out of the repository."
     sections = build_sections(Selection.of(results))
     tables = [part for section in sections for part in section.parts if isinstance(part, Table)]
     committed = {path.stem: path.read_text("utf-8") for path in (RESULTS / name).glob("report/tables/*.md")}
     assert committed == {table.name: as_markdown(table) for table in tables}, "Run `make results`."
 
 
-@pytest.mark.parametrize("name", [name for name in FOLDERS if name.startswith("workstation")])
+@pytest.mark.parametrize(
+    "name", ["arena", *(name for name in FOLDERS if name.startswith(("workstation", "beyond")))]
+)
 def test_the_shipped_config_is_the_one_that_ran(name):
     stored, shipped = (
         yaml.safe_load(resolved_config(Request.of(config).plan, Path.cwd()))
@@ -42,16 +48,25 @@ def test_the_shipped_config_is_the_one_that_ran(name):
     assert stored == shipped
 
 
-@pytest.mark.parametrize(
-    ("names", "cells", "least"),
-    [(["ch6"], 84, 80), (["ch5-singleton", "ch5-subset", "mq2008"], 44, 39)],
-)
-def test_the_published_scores_are_reached(names, cells, least):
+def test_as_many_published_scores_are_reached_as_the_readme_says():
+    names = ("ch6", "ch5-singleton", "ch5-subset", "mq2008")
     runs = [load_results(RESULTS / f"workstation-{name}") for name in names]
     compared = pd.concat(compare(Selection.of(results)) for results in runs)
-    verdicts = compared.loc[compared["metric"] == compared["table"].map(MAIN_METRIC), "verdict"]
-    assert len(verdicts) == cells
-    assert verdicts.isin(["matches", "above"]).sum() >= least
+    outcomes = compared.loc[compared["metric"] == compared["table"].map(MAIN_METRIC), "verdict"]
+    reached = outcomes.isin(["matches", "above"]).sum()
+    assert reached >= 125
+    assert f"{reached} of the {len(outcomes)} published scores" in (ROOT / "README.md").read_text("utf-8")
+
+
+def test_the_docs_give_the_stored_verdict_of_every_arena_dataset():
+    page = re.sub(r"[*†]", "", (ROOT / "docs/context.md").read_text("utf-8")).replace("\N{MINUS SIGN}", "-")
+    datasets = load_results(ARENA).cells["dataset"].unique().tolist()
+    found = verdicts(load_results(RESULTS / "arena-context"), datasets)
+    assert len(found) == 18
+    for each in found:
+        assert (
+            f"| `{each.dataset}` | {each.verdict} | {each.gain:.4f} ({each.low:.4f}, {each.high:.4f})" in page
+        )
 
 
 # Another kind of processor rounds otherwise, which training amplifies.
@@ -89,3 +104,20 @@ def test_a_plugin_joins_the_committed_tables_without_a_rerun(project):
     table = pd.read_csv(project.folder / "report/tables/a_mean.csv").query("dataset == 'zdt1'")
     assert set(table["learner"]) == {"ridge", *load_results(CHAPTER_6).cells["learner"]}
     assert (table["folds"] == 5).all()
+
+
+def test_a_plugin_joins_the_arena_s_leaderboard_without_a_rerun(project, data_dir):
+    config, report = project.folder / "mine.yaml", project.folder / "report"
+    config.write_text(yaml.safe_dump({"extends": "arena", "learners": [project.ridge()]}))
+    part = ["--datasets", "swissmetro,sfwork"]
+    assert (
+        main(["run", str(config), "--serial", "--data-dir", str(data_dir), "--out", str(project.out), *part])
+        == 0
+    )
+    assert set(load_results(project.out).cells["learner"]) == {"ridge"}
+    assert main(["report", str(ARENA), str(project.out), "--out", str(report), *part]) == 0
+    board = pd.read_csv(report / "tables/leaderboard-singleton-log_loss.csv", index_col="learner")
+    assert {"ridge", "auto", "mnl"} <= set(board.index)
+    assert board.loc["ridge", "low"] < board.loc["ridge", "gain"] < board.loc["ridge", "high"]
+    duels = pd.read_csv(report / "tables/against.csv").query("learner == 'ridge'")
+    assert duels[["dataset", "folds"]].to_numpy().tolist() == [["swissmetro", 5], ["sfwork", 5]]

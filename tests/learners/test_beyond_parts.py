@@ -145,3 +145,10 @@ def test_within_task_features_match_pandas_and_ignore_the_order_exactly(seed, si
     features, reordered = within_task_features(np.stack([x, x[order]]), np.array([1.0, 2.0]))
     np.testing.assert_allclose(features, expected, atol=1e-12)
     np.testing.assert_array_equal(reordered, features[order])
+
+
+@pytest.mark.parametrize("dimensions", [2, 12, 16])
+def test_an_untrained_dominance_net_is_unsure_whatever_its_dimensions(dimensions):
+    slack = find_learner("dominance-net")(dimensions=dimensions).build(3).slack
+    logits = undominated_logits(torch.zeros(1, 10, dimensions), slack, torch.ones(1, 10, dtype=torch.bool))
+    assert logits.sigmoid()[0].tolist() == pytest.approx([0.94**9] * 10, abs=1e-4)
