@@ -33,7 +33,7 @@ def picks_section(selection: Selection) -> Section:
     best_published = comparable.merge(published()).groupby("dataset")["published"].max()
     rows = []
     for (dataset, metric), own in picks.groupby(["dataset", "metric"], sort=False):
-        best = plain(best_published[dataset]) if dataset in best_published else ABSENT
+        best = plain(best_published[str(dataset)]) if dataset in best_published else ABSENT
         entries = [_entry(own[own["family"] == family]) for family in FAMILIES]
         rows.append([str(dataset), metric_name(str(metric)), best, *entries])
     header = ["dataset", "metric", "best published", *FAMILIES]
