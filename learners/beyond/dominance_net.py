@@ -1,5 +1,6 @@
 """A Pareto embedding that is fitted by likelihood."""
 
+import math
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -23,6 +24,7 @@ from choicebench.learners.neural.embeddings import BinsBySize
 
 LEAST = 1e-20  # the distance of any probability from 1, which keeps the gradients finite
 FIRST_DOMINANCE = 0.06  # how likely a rival is to dominate before training, whatever the dimensions
+BLOCK_DIMENSIONS = 8  # with more, fewer pairs are compared at a time
 
 
 class DominanceNet(NeuralLearner):
@@ -89,5 +91,5 @@ def undominated_logits(z: Tensor, slack: Tensor, mask: Tensor) -> Tensor:
         log_spares = functional.logsigmoid(functional.hardtanh(-log_dominates, LEAST, 60).expm1().log())
         return (log_spares * pair_mask(mask, rows).permute(1, 2, 0)).sum(dim=1).T
 
-    log_chosen = by_rows(log_undominated, mask)
+    log_chosen = by_rows(log_undominated, mask, pair_cost=math.ceil(len(slack) / BLOCK_DIMENSIONS))
     return log_chosen - (-functional.hardtanh(log_chosen, -60, -LEAST).expm1()).log()

@@ -58,7 +58,7 @@ def pairs_at_once(pairs: int) -> Iterator[None]:
         _pairs_at_once.reset(token)
 
 
-def by_rows(compute: Callable[[slice], Tensor], mask: Tensor) -> Tensor:
+def by_rows(compute: Callable[[slice], Tensor], mask: Tensor, pair_cost: int = 1) -> Tensor:
     """(tasks, objects, ...) from `compute(rows)`, called on so few objects at a time that their pairs stay small.
 
     Training takes all at once, as it has to keep every block anyway.
@@ -66,10 +66,11 @@ def by_rows(compute: Callable[[slice], Tensor], mask: Tensor) -> Tensor:
     Args:
         compute: Gives (tasks, rows, ...) for a slice of each task's objects.
         mask: (tasks, objects), false at padding.
+        pair_cost: Each pair counts as so many, which makes the blocks that much smaller.
     """
     tasks, size = mask.shape
     pairs = min(_pairs_at_once.get(), CPU_PAIRS) if mask.is_cpu else _pairs_at_once.get()
-    step = max(1, pairs // (tasks * size))
+    step = max(1, pairs // (tasks * size * pair_cost))
     if torch.is_grad_enabled() or step >= size:
         return compute(slice(None))
     # One output from the start: small results kept between large temporaries would fragment the heap.

@@ -73,7 +73,7 @@ def test_no_tensor_holds_all_pairs_of_a_large_task(fitted, make_tasks):
     with Largest() as largest:
         scores = model.predict_scores(make_tasks([1831], data.setting))
     assert scores.shape == (1831,)
-    assert largest.size < 1831**2 / 8
+    assert largest.size < 1831**2 / 10
 
 
 @pytest.mark.parametrize(("name", "setting"), CASES)
