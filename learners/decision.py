@@ -97,8 +97,9 @@ def _calibrated(data: ChoiceData, scores: np.ndarray) -> Decision:
     from sklearn.linear_model import LogisticRegression  # a second of start-up that singleton fits can skip
 
     mean, scale = scores.mean(), scores.std() or 1.0
-    weights = data.task_weights.repeat(data.sizes)
-    fit = LogisticRegression(C=100).fit(((scores - mean) / scale)[:, None], data.labels, weights)
+    # Large weights make the penalty slight. scikit-learn 1.10 renames the parameter for it.
+    weights = 100 * data.task_weights.repeat(data.sizes)
+    fit = LogisticRegression().fit(((scores - mean) / scale)[:, None], data.labels, weights)
     slope = fit.coef_.item() / scale
     intercept = fit.intercept_.item() - slope * mean
     may_be_empty = bool((data.sum_by_task(data.labels) == 0).any())

@@ -81,15 +81,18 @@ def _acquire(
     ]
     points = [[_coordinate(over, params[name]) for name, over in space.items()] for params, _ in history]
     worst = min(score for _, score in history if score is not None)
+    rng = np.random.RandomState(seed)
+    # Given only the name "GP", the optimiser would set `n_jobs` on it, which scikit-learn 1.10 refuses.
+    surrogate = skopt.utils.cook_estimator("GP", dimensions, random_state=rng.randint(np.iinfo(np.int32).max))
     optimizer = skopt.Optimizer(
         dimensions,
-        "GP",
+        surrogate,
         n_initial_points=1,
         acq_func=search.acquisition.upper(),
         acq_optimizer="sampling",
         acq_func_kwargs={"xi": 0.0},  # the default margin of 0.01 exceeds the gains that are left
         acq_optimizer_kwargs={"n_points": CANDIDATES},
-        random_state=seed,
+        random_state=rng,
     )
     np.random.seed(seed)  # noqa: NPY002 - max-value entropy search draws from the global generator
     with warnings.catch_warnings(action="ignore"):

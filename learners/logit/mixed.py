@@ -117,7 +117,8 @@ class MixedLogit(RestartingLogit):
 
         few = draws[..., :REHEARSAL_DRAWS] if self.draws >= 8 * REHEARSAL_DRAWS else draws
         rehearsal = Simulation(tasks, owner, self.random_, few).likelihood
-        basis = sparse.block_diag([common.basis, np.eye(count) / np.sqrt(len(tasks.data))], format="csr")
+        of_spreads = sparse.coo_array(np.eye(count) / np.sqrt(len(tasks.data)))
+        basis = sparse.block_diag([common.basis, of_spreads], format="csr")
         prior = None if common.prior is None else np.append(common.prior, np.zeros(count))
 
         def rehearsed(seed: int) -> Specification:

@@ -43,6 +43,13 @@ def test_the_surrogate_homes_in_on_the_optimum_despite_failed_trials(acquisition
     assert min(abs(params["x"] - 2) for params, _ in history[5:]) < 0.15
 
 
+def test_the_surrogate_works_where_scikit_learn_s_gaussian_process_has_n_jobs(monkeypatch):
+    space, history = {"x": Real(0, 1)}, [({"x": x}, -abs(x - 0.4)) for x in (0.1, 0.5, 0.9)]
+    expected = suggest(space, {"x": 0.5}, Search(initial=2), 0, history)
+    monkeypatch.setattr("sklearn.gaussian_process.GaussianProcessRegressor.n_jobs", None, raising=False)
+    assert suggest(space, {"x": 0.5}, Search(initial=2), 0, history) == expected
+
+
 def test_a_small_space_is_tried_once_and_then_the_search_ends():
     history = history_of(
         {"kind": Categorical("a", "b", "c")}, Search(initial=2), lambda params: ord(params["kind"]), 10
