@@ -170,9 +170,11 @@ class Model:
 
     def _fitted(self, data: ChoiceData, validation: ChoiceData | None = None) -> Learner:
         learner = self._new(data)
-        parts = {"validation": validation} if _takes_validation(self.kind.fit) else {}
         if not (self.kind.takes_weights or self.kind.cross_fits):
             data = resampled(data, learner.seed)
+            if validation is not None:  # or it would stop early by a loss that ignores the weights
+                validation = resampled(validation, learner.seed)
+        parts = {"validation": validation} if _takes_validation(self.kind.fit) else {}
         guards.fit(learner, data, **parts)
         return learner
 
@@ -194,7 +196,8 @@ def resampled(data: ChoiceData, seed: int) -> ChoiceData:
     if data.weights is None:
         return data
     count = int(np.clip(round(data.weights.sum()), len(data), MAX_COPIES * len(data)))
-    marks = (np.arange(count) + stream(seed, "weights").random()) * data.weights.sum() / count
+    # Each mark has its own offset. A common one would round all rates, whose weights add up to 1, alike.
+    marks = (np.arange(count) + stream(seed, "weights").random(count)) * data.weights.sum() / count
     tasks = np.searchsorted(np.cumsum(data.weights), marks, side="right").clip(max=len(data) - 1)
     return replace(data.take(tasks), weights=None)
 

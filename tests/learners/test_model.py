@@ -296,3 +296,18 @@ def test_a_whole_weight_counts_as_copies_in_every_metric_and_for_a_learner_witho
     for metric in built_in_metrics(setting).values():
         expected = metric.value(model.prediction(copied))
         assert metric.value(model.prediction(weighted)) == pytest.approx(expected, nan_ok=True)
+
+
+@pytest.mark.parametrize("is_given", [False, True])
+def test_a_learner_without_weights_validates_on_tasks_drawn_by_weight(is_given):
+    class Counts(First):
+        def fit(self, data, validation):
+            self.share_ = validation.chosen[validation.features[:, 0] > 0].mean()
+            return self
+
+    # A rate of 90 % as two tasks. Without their weights, they say that the choice is a coin toss.
+    features = np.tile([[1.0], [-1.0]], (2000, 1, 1))
+    rates = ChoiceData.from_arrays(features, np.tile(np.eye(2, dtype=bool), (1000, 1)), "singleton")
+    rates = replace(rates, weights=np.tile([0.9, 0.1], 1000))
+    model = Model(Counts()).fit(rates, rates if is_given else None)
+    assert model.learner.share_ == pytest.approx(0.9, abs=0.03)
