@@ -121,6 +121,14 @@ def compare(selection: Selection) -> pd.DataFrame:
     )
 
 
+def main_rows(compared: pd.DataFrame) -> pd.Series:
+    """Which rows of `compare` stand for a published result: those in its table's metric, and no variants."""
+    is_main = compared["metric"] == compared["table"].map(MAIN_METRIC)
+    for kind in PAIR:
+        is_main &= compared[kind].isin(representatives(compared, kind))
+    return is_main
+
+
 def representatives(frame: pd.DataFrame, kind: str) -> list[str]:
     """Of several variants of a dataset or learner, only the one with the built-in name stands for it."""
     pairs = frame[[kind, f"{kind}_kind"]].drop_duplicates()

@@ -12,7 +12,7 @@ from choicebench.harness.report.analysis.selection import Selection
 from choicebench.harness.report.analysis.suites import complete_part
 from choicebench.harness.report.page.parts import Part, Section, Table
 from choicebench.harness.report.page.words import count, listing
-from choicebench.harness.thesis.comparison import MAIN_METRIC, MARGIN, VERDICTS, compare, representatives
+from choicebench.harness.thesis.comparison import MAIN_METRIC, MARGIN, VERDICTS, compare, main_rows
 
 TITLE = "Beside the thesis"
 NOTES = [
@@ -50,9 +50,7 @@ def reproduction_section(selection: Selection) -> Section:
     """Each result beside its published figure, and whether the published rankings hold."""
     if (cells := compare(selection)).empty:
         return Section(TITLE, [])
-    is_main = cells["metric"] == cells["table"].map(MAIN_METRIC)
-    for kind in PAIR:  # so that an ablation does not count a published figure twice
-        is_main &= cells[kind].isin(representatives(cells, kind))
+    is_main = main_rows(cells)
     parts: list[Part] = []
     findings = []
     for table, part in cells[is_main].groupby("table"):

@@ -17,7 +17,7 @@ from choicebench.harness.report.analysis.selection import Selection
 from choicebench.harness.report.contents import build_sections
 from choicebench.harness.report.page.formats import as_markdown
 from choicebench.harness.report.page.parts import Table
-from choicebench.harness.thesis.comparison import MAIN_METRIC, compare
+from choicebench.harness.thesis.comparison import compare, main_rows
 
 ROOT = Path(__file__).parents[2]
 RESULTS = ROOT / "results"
@@ -51,8 +51,8 @@ def test_the_shipped_config_is_the_one_that_ran(name):
 def test_as_many_published_scores_are_reached_as_the_readme_says():
     names = ("ch6", "ch5-singleton", "ch5-subset", "mq2008")
     runs = [load_results(RESULTS / f"workstation-{name}") for name in names]
-    compared = pd.concat(compare(Selection.of(results)) for results in runs)
-    outcomes = compared.loc[compared["metric"] == compared["table"].map(MAIN_METRIC), "verdict"]
+    compared = [compare(Selection.of(results)) for results in runs]
+    outcomes = pd.concat(rows.loc[main_rows(rows), "verdict"] for rows in compared)
     reached = outcomes.isin(["matches", "above"]).sum()
     assert reached >= 125
     assert f"{reached} of the {len(outcomes)} published scores" in (ROOT / "README.md").read_text("utf-8")
