@@ -9,9 +9,13 @@ folds: 1
 trials: 0
 seed: 0
 metric: null
+metrics: []
 threshold_metric: null
 search: {splits: null, validation: null, start_from_defaults: true, initial: 8, design: sobol,
-  acquisition: ei, prune: true, shared: false}
+  acquisition: ei, prune: true, shared: false, ensemble: false}
+time_budget: null
 time_limit: null
 keep: [models, embeddings]
 compare: {}
+against: null
+fit_all: false
