@@ -17,12 +17,12 @@ datasets:
 - {name: dtlz7, dataset: dtlz7}
 learners:
 - name: pairwise-pareto
+  learner: pairwise-pareto
   params: {optimizer: soap, epochs: 3, batch_size: 64, units: 48, norm: layer-after}
   space:
     learning_rate: {low: 0.02, high: 0.06, log: true}
     optimality_weight: {low: 0.5, high: 2.0, log: true}
     norm_weight: {low: 1.0e-05, high: 0.01, log: true}
-  learner: pairwise-pareto
 - name: pairwise-pareto-mds
   learner: pairwise-pareto
   params: {optimizer: soap, epochs: 3, batch_size: 64, units: 48, norm: layer-after}
@@ -48,12 +48,12 @@ learners:
     optimality_weight: {low: 0.5, high: 2.0, log: true}
     norm_weight: {low: 1.0e-05, high: 0.01, log: true}
 - name: pareto
+  learner: pareto
   params: {optimizer: soap, epochs: 4}
   space:
     learning_rate: {low: 0.02, high: 0.06, log: true}
     optimality_weight: {low: 0.5, high: 2.0, log: true}
     norm_weight: {low: 1.0e-05, high: 0.01, log: true}
-  learner: pareto
 - name: pareto-mds
   learner: pareto
   params: {optimizer: soap, epochs: 4}
@@ -73,9 +73,11 @@ folds: 1
 trials: 5
 seed: 0
 metric: null
+metrics: []
 threshold_metric: null
 search: {splits: null, validation: null, start_from_defaults: false, initial: 4, design: sobol,
-  acquisition: ei, prune: true, shared: true}
+  acquisition: ei, prune: true, shared: true, ensemble: false}
+time_budget: null
 time_limit: null
 keep: []
 compare:
@@ -87,3 +89,5 @@ compare:
   - [pareto-hinge, pareto]
   Embedding dimension:
   - [pairwise-pareto, pairwise-pareto-3d]
+against: null
+fit_all: false
