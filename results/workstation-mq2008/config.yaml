@@ -4,65 +4,71 @@ datasets:
 - {name: mq2008, dataset: mq2008}
 learners:
 - name: dominance-net
-  params: {epochs: 8}
-  space:
-    learning_rate: {low: 0.001, high: 0.03, log: true}
-    weight_decay: {low: 0.01, high: 1.0, log: true}
   learner: dominance-net
+  params: {epochs: 8, decision: threshold}
+  space:
+    learning_rate: {low: 0.001, high: 0.03, log: true}
+    weight_decay: {low: 0.01, high: 1.0, log: true}
 - name: relation-net
-  params: {epochs: 8}
-  space:
-    learning_rate: {low: 0.001, high: 0.03, log: true}
-    weight_decay: {low: 0.01, high: 1.0, log: true}
   learner: relation-net
+  params: {epochs: 8, decision: threshold}
+  space:
+    learning_rate: {low: 0.001, high: 0.03, log: true}
+    weight_decay: {low: 0.01, high: 1.0, log: true}
 - name: set-attention
-  params: {epochs: 8}
-  space:
-    learning_rate: {low: 0.001, high: 0.03, log: true}
-    weight_decay: {low: 0.01, high: 1.0, log: true}
   learner: set-attention
-- {name: boosted-trees, learner: boosted-trees}
+  params: {epochs: 8, decision: threshold}
+  space:
+    learning_rate: {low: 0.001, high: 0.03, log: true}
+    weight_decay: {low: 0.01, high: 1.0, log: true}
+- name: boosted-trees
+  learner: boosted-trees
+  params: {decision: threshold}
 - name: feta-net
-  params: {epochs: 8, decision: threshold}
-  space:
-    learning_rate: {low: 0.001, high: 0.03, log: true}
-    weight_decay: {low: 0.01, high: 1.0, log: true}
   learner: feta-net
+  params: {epochs: 8, decision: threshold}
+  space:
+    learning_rate: {low: 0.001, high: 0.03, log: true}
+    weight_decay: {low: 0.01, high: 1.0, log: true}
 - name: fate-net
-  params: {epochs: 8, decision: threshold}
-  space:
-    learning_rate: {low: 0.001, high: 0.03, log: true}
-    weight_decay: {low: 0.01, high: 1.0, log: true}
   learner: fate-net
+  params: {epochs: 8, decision: threshold}
+  space:
+    learning_rate: {low: 0.001, high: 0.03, log: true}
+    weight_decay: {low: 0.01, high: 1.0, log: true}
 - name: feta-linear
-  params: {epochs: 8, decision: threshold}
   learner: feta-linear
+  params: {epochs: 8, decision: threshold}
 - name: sda
-  params: {epochs: 8, decision: threshold}
-  space:
-    learning_rate: {low: 0.001, high: 0.03, log: true}
-    weight_decay: {low: 0.01, high: 1.0, log: true}
   learner: sda
-- name: ranknet
   params: {epochs: 8, decision: threshold}
   space:
     learning_rate: {low: 0.001, high: 0.03, log: true}
     weight_decay: {low: 0.01, high: 1.0, log: true}
+- name: ranknet
   learner: ranknet
+  params: {epochs: 8, decision: threshold}
+  space:
+    learning_rate: {low: 0.001, high: 0.03, log: true}
+    weight_decay: {low: 0.01, high: 1.0, log: true}
 - name: pairwise-svm
-  params: {decision: threshold}
   learner: pairwise-svm
-- name: gen-linear
   params: {decision: threshold}
+- name: gen-linear
   learner: gen-linear
+  params: {decision: threshold}
 - {name: all-positive, learner: all-positive}
 folds: 5
 trials: 6
 seed: 0
 metric: null
+metrics: []
 threshold_metric: null
 search: {splits: null, validation: null, start_from_defaults: true, initial: 4, design: sobol,
-  acquisition: ei, prune: true, shared: false}
+  acquisition: ei, prune: true, shared: false, ensemble: false}
+time_budget: null
 time_limit: null
 keep: []
 compare: {}
+against: null
+fit_all: false
