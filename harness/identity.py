@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 SCORING_VERSION = 2  # of the built-in metrics, and of how a final model is fitted and measured
 SEARCH_VERSION = 2  # of the inner splits, the suggestions, the choice among trials and their mix
+RESAMPLING_VERSION = 2  # of the tasks that stand in for weights; only in the ids of cells that draw them
 
 # The columns of `cells` in which two cells of one dataset, learner and fold can differ, the most telling first.
 DIFFERENCES = {
@@ -48,7 +49,9 @@ def learner_id(spec: LearnerSpec) -> str:
 def search_id(cell: Cell) -> str:
     """Of all that a trial depends on. The number of trials is not among it, so that a search can be extended."""
     # The options cover what a dataset does after the outer split, such as drawing sub-tasks.
-    data = cell.search_fingerprint, cell.dataset.unusual_options, cell.search_seed
+    data: tuple[object, ...] = cell.search_fingerprint, cell.dataset.unusual_options, cell.search_seed
+    if cell.resamples:
+        data += (RESAMPLING_VERSION,)
     goal = cell.metric.name, cell.metric.code_hash, cell.threshold_metric
     method = None
     if cell.learner.trials:

@@ -11,7 +11,7 @@ import pytest
 from learner_cases import learner_numbers, tasks
 from protocol_cases import metric_numbers, run_numbers
 
-from choicebench.harness.identity import SCORING_VERSION, SEARCH_VERSION
+from choicebench.harness.identity import RESAMPLING_VERSION, SCORING_VERSION, SEARCH_VERSION
 from choicebench.learners import Learner, find_learner
 from choicebench.learners.base import declared_version
 from choicebench.learners.catalog import BUILT_IN
@@ -62,7 +62,7 @@ def test_the_metrics_give_the_numbers_of_their_version():
     ],
 )
 def test_a_run_gives_the_numbers_of_its_versions(tmp_path, invented_dir, name, keys):
-    version = f"scoring {SCORING_VERSION}, Learner {Learner.version}"
+    version = f"scoring {SCORING_VERSION}, Learner {Learner.version}, resampling {RESAMPLING_VERSION}"
     if keys["trials"]:
         version += f", search {SEARCH_VERSION}"
     hold(name, version, run_numbers(tasks, tmp_path, invented_dir, **keys), tolerance=1e-4)
