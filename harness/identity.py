@@ -35,7 +35,7 @@ DIFFERENCES = {
     "search_version": "version of the search",
     "time_budget": "time budget",
     "ensemble": "use of an ensemble",
-    "search_id": "search's settings or its metric's code",
+    "search_id": "search's settings, its metric's code or the drawing of tasks by weight",
 }
 
 

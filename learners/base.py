@@ -37,7 +37,7 @@ class Learner(Parameterised, Shortcut, _Exchanged):
     pairwise: ClassVar[bool] = False  # whether the work grows with the square of the task size
     takes_weights: ClassVar[bool] = False  # whether `fit` heeds `data.weights`; else tasks are resampled
     takes_levels: ClassVar[bool] = False  # whether a category of many levels may stay one column of codes
-    cross_fits: ClassVar[bool] = False  # whether `fit` wants all tasks, weighted, and leaves `out_of_fold_`
+    cross_fits: ClassVar[bool] = False  # whether `fit` wants all tasks, and leaves `out_of_fold_`
 
     seed: int = 0
     metric: str | Metric | None = None  # what validation optimises; by default log-loss or F1

@@ -170,11 +170,11 @@ class Model:
 
     def _fitted(self, data: ChoiceData, validation: ChoiceData | None = None) -> Learner:
         learner = self._new(data)
-        if not (self.kind.takes_weights or self.kind.cross_fits):
-            data = resampled(data, learner.seed)
-            if validation is not None:  # or it would stop early by a loss that ignores the weights
-                validation = resampled(validation, learner.seed)
         parts = {"validation": validation} if _takes_validation(self.kind.fit) else {}
+        if not self.kind.takes_weights:
+            data = resampled(data, learner.seed)
+            if parts and validation is not None:  # or it would stop early by a loss that ignores the weights
+                parts["validation"] = resampled(validation, learner.seed)
         guards.fit(learner, data, **parts)
         return learner
 

@@ -9,7 +9,7 @@ from choicebench.datasets.errors import InputError, MissingDataError, unknown
 from choicebench.datasets.folds import ALL_TASKS, Folds, FoldSummary
 from choicebench.datasets.splits import derive_seed
 from choicebench.harness.planning import limits
-from choicebench.harness.planning.cells import Cell, FoldKey
+from choicebench.harness.planning.cells import RESAMPLED, Cell, FoldKey
 from choicebench.harness.planning.config import Config
 from choicebench.harness.planning.datasets import DatasetSpec, resolve_datasets
 from choicebench.harness.planning.entries import about, require_distinct_neighbours
@@ -98,6 +98,7 @@ class Plan:
             setting="singleton" if row.setting == "singleton" else "subset",
             train_tasks=row.train_tasks,
             test_tasks=row.test_tasks,
+            is_weighted=RESAMPLED in row.warnings,  # otherwise, weights make no difference to its id
         )
         learners = [(spec, spec.load()(**spec.params)) for spec in self.learners if spec.name == row.learner]
         return any(cell.id == row.cell_id for cell in self._fold_cells(dataset, row.fold, summary, learners))
@@ -162,7 +163,7 @@ class Plan:
                 keep=tuple(sorted(set(config.keep))),
                 time_limit=config.time_limit,
                 split_scheme=summary.scheme.words(config.folds),
-                resamples=summary.is_weighted and not (learner.takes_weights or learner.cross_fits),
+                resamples=summary.is_weighted and not learner.takes_weights,
                 fit_work=learner.work(summary.train_tasks, summary.objects),
             )
 

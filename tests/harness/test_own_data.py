@@ -170,6 +170,16 @@ def test_the_reader_s_notes_and_a_learner_without_weights_are_stored_and_raised(
     assert (first, "takes no weights" in second) == ("Dropped 3 rows.", True)
 
 
+def test_resampled_cells_stay_current_while_their_file_is_away(project, trips):
+    trips.assign(share=trips["who"] + 1).to_csv(path := project.folder / "trips.csv", index=False)
+    keys = {"datasets": [{"path": "trips.csv", "weight": "share", **ROLES}, project.small("zdt1")]}
+    assert project.run(**keys) == 0
+    before = load_results(project.out).cells
+    path.unlink()
+    assert project.run("--datasets", "zdt1", **keys) == 0
+    assert load_results(project.out).cells["cell_id"].tolist() == before["cell_id"].tolist()
+
+
 def test_fit_gives_the_model_of_all_tasks_which_predicts_as_one_fitted_in_python(project, trips, capsys):
     trips.to_csv(path := project.folder / "trips.csv", index=False)
     config = project.config(datasets=[{"path": "trips.csv", **ROLES}], learners=["mnl"], folds=5)
