@@ -48,8 +48,20 @@ learners:
   - rumnet
   - choice-net
   - auto
+  # The baseline, and the five that come closest to `auto`, once more with a search
+  - name: mnl-searched
+    learner: mnl
+    params: {cross: true, errors: never}
+    space: {penalty: {low: 1, high: 1000, log: true}, norm: {choices: [l2, l1]}}
+    trials: 8
+  - {name: relation-net-searched, learner: relation-net, trials: 8}
+  - {name: choice-net-searched, learner: choice-net, trials: 8}
+  - {name: set-attention-searched, learner: set-attention, trials: 8}
+  - {name: boosted-trees-searched, learner: boosted-trees, trials: 8}
+  - {name: fate-net-searched, learner: fate-net, trials: 8}
 against: mnl
 metric: log_loss
 folds: 5
 trials: 0
+search: {splits: 1, ensemble: true}
 keep: []

@@ -56,14 +56,27 @@ learners:
 - {name: rumnet, learner: rumnet}
 - {name: choice-net, learner: choice-net}
 - {name: auto, learner: auto}
+- name: mnl-searched
+  learner: mnl
+  params: {cross: true, errors: never}
+  space:
+    penalty: {low: 1.0, high: 1000.0, log: true}
+    norm:
+      choices: [l2, l1]
+  trials: 8
+- {name: relation-net-searched, learner: relation-net, trials: 8}
+- {name: choice-net-searched, learner: choice-net, trials: 8}
+- {name: set-attention-searched, learner: set-attention, trials: 8}
+- {name: boosted-trees-searched, learner: boosted-trees, trials: 8}
+- {name: fate-net-searched, learner: fate-net, trials: 8}
 folds: 5
 trials: 0
 seed: 0
 metric: log_loss
 metrics: []
 threshold_metric: null
-search: {splits: null, validation: null, start_from_defaults: true, initial: 8, design: sobol,
-  acquisition: ei, prune: true, shared: false, ensemble: false}
+search: {splits: 1, validation: null, start_from_defaults: true, initial: 8, design: sobol,
+  acquisition: ei, prune: true, shared: false, ensemble: true}
 time_budget: null
 time_limit: null
 keep: []
