@@ -13,7 +13,7 @@ from pathlib import Path
 
 from choicebench.datasets.cache import digest
 
-STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
+STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()  # pyenv and uv put links on the way to it
 
 _as_imported: dict[Path, "Source"] = {}  # each file as it was when this process first met it
 
@@ -50,7 +50,7 @@ def own_modules(start: Iterable[str], packages: Iterable[str] = ()) -> dict[str,
 def is_own(path: Path) -> bool:
     """Whether a file lies outside Python's library and the installed packages."""
     is_installed = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
-    return not (is_installed or path.is_relative_to(STANDARD_LIBRARY))
+    return not (is_installed or path.resolve().is_relative_to(STANDARD_LIBRARY))
 
 
 def file_of(module: str) -> Path | None:

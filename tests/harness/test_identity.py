@@ -1,6 +1,8 @@
 """What reruns a cell and what does not, and results that must not be merged."""
 
+import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -72,6 +74,16 @@ def test_every_module_that_a_plugin_loads_is_part_of_it(project, capsys, way):
         "To be trained again, as the plugin's code changed: zdt1 / Signed / fold 0."
         in capsys.readouterr().err
     )
+
+
+def test_the_standard_library_behind_a_link_is_no_part_of_a_plugin(tmp_path):
+    (tmp_path / "python").symlink_to(sys.base_prefix)
+    code = (
+        "import json, pathlib; from choicebench.learners.plugins.own_code import is_own, own_modules; "
+        "print(own_modules(['json']), is_own(pathlib.Path(json.__file__)))"
+    )
+    linked = os.environ | {"PYTHONHOME": str(tmp_path / "python")}
+    assert subprocess.check_output([sys.executable, "-c", code], env=linked, text=True) == "{} False\n"
 
 
 def test_a_module_that_cannot_be_known_beforehand_fails_the_cell(project):
