@@ -7,13 +7,12 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
 COMMAND = [sys.executable, "-m", "choicebench.harness"]
 
 
-def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
+def timed[T](work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
     """The least CPU time of a few calls, with the GPU's work finished, and the last result."""
     torch = sys.modules.get("torch")
     on_gpu = torch is not None and torch.cuda.is_available()

@@ -4,8 +4,6 @@ An *entry* is one object's place in one task. Choices, scores and predictions ar
 per entry, task after task.
 """
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace

@@ -1,5 +1,5 @@
 # From the repository's root: docker build --file deploy/Dockerfile --tag YOUR_REGISTRY/choicebench:0.1.0 .
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-bookworm
 
 # LightGBM needs libgomp; KubeRay's health checks use wget.
 # hadolint ignore=DL3008

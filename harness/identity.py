@@ -4,8 +4,6 @@ Ids are hashes of content and of declared versions. No code of choicebench's own
 (`tests/golden`) see to it that its behaviour does not change without its version.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from choicebench.datasets.base import Generated

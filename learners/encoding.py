@@ -35,7 +35,7 @@ class Encoder:
     effects: dict[str, np.ndarray] = field(default_factory=dict)  # of those levels; empty if codes are kept
 
     @classmethod
-    def fit(cls, data: ChoiceData, keep_levels: bool = False) -> "Encoder":
+    def fit(cls, data: ChoiceData, keep_levels: bool = False) -> Encoder:
         """Take the statistics from training tasks.
 
         Args:

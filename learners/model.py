@@ -1,6 +1,5 @@
 """What happens around a learner: encode, hold out, fit, calibrate and decide."""
 
-import inspect
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
@@ -17,6 +16,7 @@ from choicebench.learners.calibration import Calibration, calibrate
 from choicebench.learners.decision import Decision, threshold_target, tune_decision
 from choicebench.learners.encoding import Encoder
 from choicebench.learners.metrics import Prediction, metric_for
+from choicebench.learners.parameters import parameters_of
 from choicebench.learners.shortcut import plain_learner
 
 MAX_COPIES = 10  # of a task, on average, where copies stand in for weights
@@ -215,7 +215,7 @@ def _prepared(learner: Learner, setting: Setting) -> Learner:
 
 
 def _takes_validation(fit: Callable[..., Any]) -> bool:
-    return "validation" in inspect.signature(fit).parameters
+    return "validation" in parameters_of(fit)
 
 
 def _defining_fit(kind: type) -> list[type]:

@@ -1,6 +1,8 @@
 """A learner's parameters are its annotated attributes, each declared once."""
 
 import inspect
+from annotationlib import Format, get_annotations
+from collections.abc import Callable, Mapping
 from dataclasses import Field, dataclass, fields
 from functools import cache
 from typing import Any, ClassVar, Literal, cast, dataclass_transform, get_args, get_origin, get_type_hints
@@ -20,7 +22,7 @@ class Parameterised:
             raise TypeError(
                 f"{cls.__name__} defines __init__. Declare parameters as `width: int = 64` instead."
             )
-        declared = inspect.get_annotations(cls)
+        declared = get_annotations(cls, format=Format.FORWARDREF)
         cls.__annotations__ = {name: kind for name, kind in declared.items() if not name.endswith("_")}
         for base in cls.__bases__:
             if issubclass(base, Parameterised) and base is not Parameterised:
@@ -49,6 +51,11 @@ class Parameterised:
     def params(self) -> dict[str, Any]:
         """Every parameter's value."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+def parameters_of(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    """Of a user's function, whose types may have been imported only under `TYPE_CHECKING`."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF).parameters
 
 
 def parameter_types(kind: type[Parameterised]) -> dict[str, Any]:

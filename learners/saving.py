@@ -160,7 +160,7 @@ def _header(path: Path) -> dict[str, Any]:
     try:
         with safe_open(path, "numpy") as file:
             header = json.loads((file.metadata() or {})["choicebench"])
-    except (SafetensorError, KeyError):
+    except SafetensorError, KeyError:
         raise InputError(f"{path} is damaged, or is not a model that choicebench saved.") from None
     if header["format_version"] > FORMAT_VERSION:
         raise InputError(

@@ -5,8 +5,6 @@ which passes nothing on. So no method is ever replaced, and within an author's c
 `super().fit` are ordinary calls.
 """
 
-from __future__ import annotations
-
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 

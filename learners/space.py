@@ -3,11 +3,9 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from choicebench.datasets.errors import InputError
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -88,6 +86,6 @@ class Categorical:
 Range = Real | Categorical
 
 
-def tunable(default: T, over: Range) -> T:
+def tunable[T](default: T, over: Range) -> T:
     """Declare a parameter's default and the range that the search explores."""
     return field(default=default, metadata={"range": over})

@@ -80,7 +80,7 @@ class ModeSingleton(Mode):
 
     def choose(self, counts: np.ndarray, features: np.ndarray, members: np.ndarray, seed: int) -> np.ndarray:
         """The hidden direction depends on the seed alone."""
-        direction = stream(seed, "mode direction").standard_normal(features.shape[1])
+        direction = stream(seed, "mode direction").standard_normal(features.shape[1:])
         cosines = features @ direction / np.maximum(np.linalg.norm(features, axis=1), 1e-12)
         modal = super().choose(counts, features, members, seed)
         return one_hot_best(np.where(modal, -cosines[members], -np.inf))

@@ -163,7 +163,7 @@ def _table(header: list[str], rows: list[list[str]]) -> str:
         ["".join(c if c.isprintable() else " " for c in cell) for cell in row] for row in [header, *rows]
     ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in cells)
 
 
 def _span(counts: np.ndarray) -> str:

@@ -18,8 +18,8 @@ class SharedFold(NamedTuple):
     """A fold in the object store. Folds of one pool share it, so a node gets one copy."""
 
     pool_key: str
-    pool: "ray.ObjectRef[ChoiceData]"
-    split: "ray.ObjectRef[tuple[np.ndarray, np.ndarray]]"
+    pool: ray.ObjectRef[ChoiceData]
+    split: ray.ObjectRef[tuple[np.ndarray, np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class SharedInputs:
     """One cell's data on a worker. It holds references only."""
 
     folds: dict[FoldKey, SharedFold]
-    sized: "dict[int, ray.ObjectRef[ChoiceData]]"
+    sized: dict[int, ray.ObjectRef[ChoiceData]]
 
     def fold(self, key: FoldKey) -> Fold:
         """The cell's own fold, or that of its shared search."""

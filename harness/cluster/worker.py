@@ -42,7 +42,7 @@ class CellTrial(tune.Trainable):
         """Tune's hook for whether the worker can be reused."""
         return True
 
-    def assign(self, assignments: "list[ray.ObjectRef[Assignment]]") -> None:
+    def assign(self, assignments: list[ray.ObjectRef[Assignment]]) -> None:
         """The scheduler calls this before each step. Ray leaves a reference in a list for `step` to fetch."""
         self._assignments = assignments
 

@@ -84,7 +84,8 @@ class Verdict:
 
 def verdicts(results: Results, datasets: Collection[str] | None = None) -> list[Verdict]:
     """For each dataset that has twins, or for those of them named. No other learner enters."""
-    is_twin_cell = np.array(list(map(is_twin, results.cells["learner"], results.cells["learner_kind"])), bool)
+    names, kinds = results.cells["learner"], results.cells["learner_kind"]
+    is_twin_cell = np.array(list(map(is_twin, names, kinds, strict=True)), bool)
     cells = results.cells[is_twin_cell]
     if datasets is not None:
         cells = cells[cells["dataset"].isin(datasets)]

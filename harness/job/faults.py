@@ -4,11 +4,9 @@ import gc
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
 
 from choicebench.learners.plugins.mistakes import described
 
-T = TypeVar("T")
 ATTEMPTS = 3
 # Libraries raise errors of many kinds for these, so they are told by their words.
 SIGNS = (
@@ -38,7 +36,7 @@ def is_machine_fault(error: BaseException) -> bool:
     return isinstance(error, MemoryError) or any(sign in str(error).lower() for sign in SIGNS)
 
 
-def retried(work: Callable[[], T]) -> T:
+def retried[T](work: Callable[[], T]) -> T:
     """Call `work`, and again if the machine was at fault. Other errors pass."""
     for _ in range(ATTEMPTS - 1):
         try:
@@ -58,7 +56,7 @@ def free_device_memory() -> None:
             torch.cuda.empty_cache()
 
 
-def _attempted(work: Callable[[], T]) -> T:
+def _attempted[T](work: Callable[[], T]) -> T:
     try:
         return work()
     except BrokenDevice:

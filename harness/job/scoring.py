@@ -115,4 +115,4 @@ def _embeddings(cell: Cell, model: Model, test: ChoiceData) -> Iterable[Embeddin
     if z is None:
         return []
     columns = tasks.features, objectives, z, tasks.labels, model.predict(tasks)
-    return map(EmbeddingRow, *(column.tolist() for column in columns))
+    return map(EmbeddingRow, *(column.tolist() for column in columns), strict=True)

@@ -1,6 +1,5 @@
 """A config's learners, with checked parameters and ranges."""
 
-import inspect
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, get_args
@@ -11,7 +10,7 @@ from choicebench.harness.planning import limits
 from choicebench.harness.planning.config import Config, LearnerEntry, RangeEntry, checked
 from choicebench.harness.planning.entries import about, require_distinct, short_name
 from choicebench.learners.base import Learner, is_built_in
-from choicebench.learners.parameters import parameter_types
+from choicebench.learners.parameters import parameter_types, parameters_of
 from choicebench.learners.plugins.loading import Plugin
 from choicebench.learners.plugins.registry import built_in_name, learner_plugin, versions_behind
 from choicebench.learners.space import Categorical, Integer, Range, Real
@@ -63,7 +62,7 @@ def _learner(entry: LearnerEntry, config: Config) -> LearnerSpec:
     learner = plugin.load()
     with about(f"Learner '{name}'"):
         params = checked(entry.params, parameter_types(learner), "parameter")
-        for needed in inspect.signature(learner.__init__).parameters.values():
+        for needed in parameters_of(learner.__init__).values():
             if needed.default is needed.empty and needed.name not in ("self", *params):
                 raise InputError(f"`{needed.name}` has no default. Set it under `params`.")
         _construct(learner, params)

@@ -1,6 +1,5 @@
 """Datasets that users bring as code or as objects. Only their content identifies them, so none is cached on disk."""
 
-import inspect
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -12,6 +11,7 @@ from choicebench.datasets.data import ChoiceData, Setting
 from choicebench.datasets.errors import InputError, unknown
 from choicebench.datasets.splits import Split, derive_seed, stream
 from choicebench.datasets.tables import Table
+from choicebench.learners.parameters import parameters_of
 from choicebench.learners.plugins.loading import Plugin
 from choicebench.learners.plugins.mistakes import described
 
@@ -124,9 +124,9 @@ def from_plugin(
 ) -> tuple[type[Dataset], dict[str, Any], dict[str, Any]]:
     """For a plugin and its entry's keys: the kind of dataset, its preset options, and the keys left for it."""
     make = plugin.load()
-    if not callable(make) or not inspect.signature(make).parameters:
+    if not callable(make) or not parameters_of(make):
         raise InputError(f"{plugin.name} must be a function whose first parameter is the seed.")
-    _, *parameters = inspect.signature(make).parameters.values()
+    _, *parameters = parameters_of(make).values()
     named = {
         each.name: each for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)
     }
@@ -146,7 +146,7 @@ def from_plugin(
     if not generates:
         return FromFunction, preset, left
 
-    if named["objects"].default is not inspect.Parameter.empty:
+    if named["objects"].default is not named["objects"].empty:
         preset["objects"] = named["objects"].default
     tasks = options.get("tasks", named["tasks"].default)
     if isinstance(tasks, int):

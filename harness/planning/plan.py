@@ -36,7 +36,7 @@ class Plan:
     _folds: dict[tuple[str, int], Folds] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, config: Config, data_dir: Path | None) -> "Plan":
+    def of(cls, config: Config, data_dir: Path | None) -> Plan:
         """Raises `InputError` at the first mistake. No data is loaded."""
         if config.threshold_metric not in (None, *COUNT_METRICS):
             raise unknown("`threshold_metric`", config.threshold_metric, COUNT_METRICS)

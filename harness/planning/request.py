@@ -40,7 +40,7 @@ class Request:
         epochs: int | None = None,
         tasks: int | None = None,
         fit_all: bool | None = None,
-    ) -> "Request":
+    ) -> Request:
         """The arguments are those of `run`."""
         loaded = load_config(config, folds=folds, trials=trials, fit_all=fit_all)
         if loaded.fit_all:

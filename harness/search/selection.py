@@ -35,7 +35,7 @@ class Gain:
     deviations: np.ndarray  # (units,) each independent unit's part in the mean's error
 
     @classmethod
-    def of(cls, metric: Metric, rival: Prediction, defaults: Prediction, units: np.ndarray) -> "Gain":
+    def of(cls, metric: Metric, rival: Prediction, defaults: Prediction, units: np.ndarray) -> Gain:
         """The rival's gain over the defaults."""
         gains = metric.merit(1) * (metric.per_task(rival) - metric.per_task(defaults))
         defined = np.isfinite(gains)
@@ -54,7 +54,7 @@ class Gain:
         """Whether the mean lies so many standard errors above 0."""
         return self.mean > errors * self.error
 
-    def joined_with(self, other: "Gain") -> "Gain":
+    def joined_with(self, other: Gain) -> Gain:
         """The sum of two gains, each in its own standard errors."""
         own, theirs = 1 / (self.error or math.inf), 1 / (other.error or math.inf)
         return Gain(own * self.mean + theirs * other.mean, own * self.deviations + theirs * other.deviations)

@@ -1,7 +1,5 @@
 """What to try next. Every suggestion follows from the seed and the stored trials, so a search can resume."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any

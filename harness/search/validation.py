@@ -23,7 +23,7 @@ class Validation:
     positions: list[splits.Split]
 
     @classmethod
-    def of(cls, dataset: Dataset, train: ChoiceData, wanted: InnerSplits, seed: int) -> "Validation":
+    def of(cls, dataset: Dataset, train: ChoiceData, wanted: InnerSplits, seed: int) -> Validation:
         """As many distinct splits as are wanted, or as the groups and times allow."""
         has_own_splits = train.times is not None or (train.parts is not None and np.ptp(train.parts) > 0)
         found: dict[bytes, splits.Split] = {}
@@ -68,7 +68,7 @@ class Validation:
         """The reverse of `as_file`. None for a damaged file, whose fits can be repeated."""
         try:
             table = pq.read_table(pa.BufferReader(content))
-        except (pa.ArrowException, OSError):
+        except pa.ArrowException, OSError:
             return None
         if len(table) != self.tasks.n_entries:
             return None

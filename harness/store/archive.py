@@ -62,7 +62,7 @@ class Archive:
             for trial in self._failed_trials(cell):
                 del self.searches[cell.search_id][trial.trial]
 
-    def adopt(self, other: "Archive") -> list[str]:
+    def adopt(self, other: Archive) -> list[str]:
         """Take over another folder's trials and done cells that the plan needs. Returns their files' paths."""
         files: list[str] = []
         for search in {cell.search_id for cell in self.plan} & other.searches.keys():

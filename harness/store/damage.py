@@ -31,7 +31,7 @@ class Inventory:
     searches: set[str]  # the ids of those with trials
 
     @classmethod
-    def of(cls, archive: "Archive") -> "Inventory":
+    def of(cls, archive: Archive) -> Inventory:
         """Of the archive's plan."""
         done = [
             archive.finished[cell.cell_id] for cell in archive.plan if archive.status(cell.cell_id) == "done"
@@ -40,7 +40,7 @@ class Inventory:
         return cls(done, measured, {search for search, trials in archive.searches.items() if trials})
 
     @classmethod
-    def stored(cls, folder: Path) -> "Inventory":
+    def stored(cls, folder: Path) -> Inventory:
         """Of a folder's tables, without its journal. This reads far less than an archive."""
         cells = [CellRow(**row) for row in read_stored(folder, "cells").to_pylist()]
         measured = {name: _distinct(read_stored(folder, name, ["cell_id"]), "cell_id") for name in MEASURED}
@@ -100,6 +100,6 @@ def _opens(path: Path) -> bool:
             pq.read_metadata(path)
         else:
             safe_open(path, "numpy")
-    except (OSError, pa.ArrowException, SafetensorError):
+    except OSError, pa.ArrowException, SafetensorError:
         return False
     return True

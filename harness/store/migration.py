@@ -26,7 +26,9 @@ def upgraded_columns(name: str, columns: Columns) -> Columns:
             "ensemble": [False] * count,
             "warnings": ["[]"] * count,
             "search_version": [1] * count,
-            "scoring_version": list(map(_scoring_version, columns["setting"], columns["dataset_kind"])),
+            "scoring_version": list(
+                map(_scoring_version, columns["setting"], columns["dataset_kind"], strict=True)
+            ),
         }
     elif name == "metrics":
         added = {

@@ -38,7 +38,7 @@ class Ablation:
     p_value: float
 
     @classmethod
-    def of(cls, done: Sequence[Duel]) -> "Ablation":
+    def of(cls, done: Sequence[Duel]) -> Ablation:
         """From the pair's duel on each dataset."""
         gains = np.array([duel.gain for duel in done])
         return cls(
@@ -48,8 +48,8 @@ class Ablation:
             first_median=float(np.median([duel.score for duel in done])),
             second_median=float(np.median([duel.rival_score for duel in done])),
             mean_gain=gains.mean(),
-            wins=(gains > 0).sum(),
-            losses=(gains < 0).sum(),
+            wins=int((gains > 0).sum()),
+            losses=int((gains < 0).sum()),
             p_value=wilcoxon(gains) if len(done) >= WILCOXON_DATASETS else np.nan,
         )
 

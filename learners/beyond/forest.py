@@ -22,7 +22,7 @@ class Tree:
     values: np.ndarray  # of the leaves
 
     @classmethod
-    def parse(cls, text: str) -> "Tree":
+    def parse(cls, text: str) -> Tree:
         """From one section of LightGBM's text format, of a model without categories and missing values."""
         lines = [line.partition("=") for line in text.splitlines()]
         fields = {name: values.split() for name, _, values in lines}

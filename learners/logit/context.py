@@ -68,7 +68,7 @@ class ContextLogit(Logit):
         self._estimate(tasks, self._linear_model(tasks, coefficients, report))
         self.context_test_ = likelihood_ratio(plain, tasks) if self.test else None
 
-    def _with_context(self, plain: Tasks, features: np.ndarray) -> "ContextTasks":
+    def _with_context(self, plain: Tasks, features: np.ndarray) -> ContextTasks:
         """Fix the axes that A acts on, and the units of the context along them."""
         means = task_means(plain.data, plain.x)
         if len(features) <= self.rank:

@@ -64,7 +64,7 @@ class Design:
     levels: Levels = field(default_factory=Levels)
 
     @classmethod
-    def all_free(cls, terms: Terms, mean: np.ndarray, scale: np.ndarray) -> "Design":
+    def all_free(cls, terms: Terms, mean: np.ndarray, scale: np.ndarray) -> Design:
         """A weight for every term, and no levels."""
         return cls(terms, np.arange(terms.width), mean, scale, np.zeros(terms.width))
 

@@ -23,7 +23,7 @@ class Directions:
     identified: np.ndarray  # (columns,) false for those that are constant, or collinear with others
 
     @classmethod
-    def of(cls, information: np.ndarray, ridge: float = 0) -> "Directions":
+    def of(cls, information: np.ndarray, ridge: float = 0) -> Directions:
         """From minus the Hessian of the log-likelihood, and the L2 penalty."""
         curvature, axes = np.linalg.eigh(information)
         kept = curvature > max(1e-11 * curvature.max(initial=0), 1e-12)

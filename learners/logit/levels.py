@@ -17,7 +17,7 @@ class Levels:
     alternatives: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, data: ChoiceData, alternatives: list[str] | None = None) -> "Levels":
+    def of(cls, data: ChoiceData, alternatives: list[str] | None = None) -> Levels:
         """A column for every level of the categories that the encoder has kept as codes."""
         codes = {name: np.arange(len(levels)) for name, levels in data.categories.items()}
         return cls(codes, alternatives or [])
@@ -44,7 +44,7 @@ class Levels:
             names += [f"{name}={data.categories[name][code]}" for code in codes]
         return names + [f"asc {name}" for name in self.alternatives]
 
-    def only(self, kept: np.ndarray) -> "Levels":
+    def only(self, kept: np.ndarray) -> Levels:
         """Some of the columns, by a mask (width,)."""
         *by_category, named = np.split(kept, np.cumsum(self.counts)[:-1])
         codes = {name: own[mask] for (name, own), mask in zip(self.codes.items(), by_category, strict=True)}

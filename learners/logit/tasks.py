@@ -174,6 +174,7 @@ class Tasks:
 
     def level_curvatures(self, probabilities: np.ndarray) -> np.ndarray:
         """(levels,) the diagonal of `level_information`, in memory that grows with the entries alone."""
+        assert self.levels is not None
         means = self._averaging(probabilities) @ self.levels
         return self.by_object(probabilities) @ self.levels - (means**2).sum(axis=0)
 

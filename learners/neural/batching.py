@@ -5,7 +5,7 @@ A *lane* is the tasks that one member of a packed network works on. Any other ne
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -18,7 +18,6 @@ from choicebench.learners.neural.masks import pairs_at_once
 BUCKET = 8  # batches whose tasks are dealt out by size
 
 Lanes = list[np.ndarray]
-T = TypeVar("T")
 
 
 class Batch(NamedTuple):
@@ -99,7 +98,7 @@ class DeviceTasks:
         """(lanes, entries, ...) from a function that gives (tasks, objects, ...). NaN where a lane lacks the task."""
         return self.within_memory(partial(self._joined, function, batch))[:, :-1].cpu().double().numpy()
 
-    def within_memory(self, work: Callable[[], T]) -> T:
+    def within_memory[T](self, work: Callable[[], T]) -> T:
         """The result of work on these tasks, with pieces half as large each time that the memory runs out."""
         while True:
             try:

@@ -48,7 +48,7 @@ class Cut(NamedTuple):
         pairwise: bool,
         device: torch.device,
         training: bool,
-    ) -> "Cut":
+    ) -> Cut:
         """For a network whose layers see each object, or if `pairwise` each pair, `passes` times."""
         layers = [layer for layer in network.modules() if isinstance(layer, nn.Linear | PackedLinear)]
         widths = [passes * layer.out_features for layer in layers] or [1]
@@ -69,7 +69,7 @@ class Cut(NamedTuple):
         objects = min(rows, room // (input_values + layer_values))
         return cls(max(1, objects), max(1, room // PAIR_VALUES), 1, min_fill, whole)
 
-    def halved(self) -> "Cut":
+    def halved(self) -> Cut:
         """With half the memory."""
         return self._replace(objects=max(1, self.objects // 2), pairs=max(1, self.pairs // 2))
 

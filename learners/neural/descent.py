@@ -1,7 +1,5 @@
 """One step of gradient descent."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import TYPE_CHECKING
 

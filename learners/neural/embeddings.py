@@ -24,7 +24,7 @@ class BinsBySize(NamedTuple):
 class Embedding(nn.Module):
     """From rows of `[numbers, level codes]` to `[numbers, their learned functions, the levels' vectors]`."""
 
-    def __init__(self, numbers: int, curves: "PiecewiseLinear | None", levels: "Levels | None") -> None:
+    def __init__(self, numbers: int, curves: PiecewiseLinear | None, levels: Levels | None) -> None:
         super().__init__()
         self.numbers, self.curves, self.levels = numbers, curves, levels
 

@@ -1,7 +1,5 @@
 """Validation during a fit, and the choice of the weights to keep."""
 
-from __future__ import annotations
-
 import math
 from typing import TYPE_CHECKING, NamedTuple
 

@@ -1,7 +1,5 @@
 """The steps of a fit: which tasks each takes, at which learning rate, and when to validate."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple

@@ -1,7 +1,5 @@
 """The one training loop, for every network, setting and device."""
 
-from __future__ import annotations
-
 import math
 from typing import TYPE_CHECKING
 

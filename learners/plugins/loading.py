@@ -23,7 +23,7 @@ LIVE = "<python "  # starts the reference of an object that cannot be imported
 COPIES = Path(__file__).parents[3].resolve() / "plugin-copies"
 
 _live: list[Any] = []
-_loaded: dict["Plugin", tuple[Any, PluginFile | None]] = {}
+_loaded: dict[Plugin, tuple[Any, PluginFile | None]] = {}
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Plugin:
     words: frozenset[str] = field(compare=False, repr=False)  # the names and texts in its code
 
     @classmethod
-    def of(cls, reference: str) -> "Plugin":
+    def of(cls, reference: str) -> Plugin:
         """Load a reference as it is now, and identify its code."""
         target, file = _imported(reference)
         plugin = _identified(reference, target, file)
@@ -47,7 +47,7 @@ class Plugin:
         return plugin
 
     @classmethod
-    def behind(cls, target: Any) -> "Plugin":
+    def behind(cls, target: Any) -> Plugin:
         """The plugin of an object that is loaded already."""
         for plugin, (loaded, file) in reversed(_loaded.items()):
             if loaded is target and not plugin.is_live:

@@ -15,7 +15,7 @@ from choicebench.datasets.cache import digest
 
 STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()  # pyenv and uv put links on the way to it
 
-_as_imported: dict[Path, "Source"] = {}  # each file as it was when this process first met it
+_as_imported: dict[Path, Source] = {}  # each file as it was when this process first met it
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def hash_on_disk(path: Path) -> str | None:
     """The hash of a file's code as it is now; None if it is gone or broken."""
     try:
         return _parsed(path.read_bytes()).code_hash
-    except (OSError, SyntaxError):
+    except OSError, SyntaxError:
         return None
 
 
@@ -129,7 +129,7 @@ def _spec_of(module: str) -> ModuleSpec | None:
             return importlib.util.find_spec(module)
         folders = getattr(_spec_of(package), "submodule_search_locations", None)
         return PathFinder.find_spec(module, list(folders)) if folders else None
-    except (ImportError, KeyError, ValueError):
+    except ImportError, KeyError, ValueError:
         return None
 
 

@@ -17,7 +17,7 @@ from choicebench.learners.plugins.own_code import file_of, forget, has_changed, 
 PREFIX = "choicebench_plugin_"
 
 _numbers = count()
-_imported: dict[Path, "PluginFile"] = {}
+_imported: dict[Path, PluginFile] = {}
 _added_folders: set[str] = set()
 
 

@@ -48,10 +48,12 @@ class BinaryTasks(Tasks):
 
     def level_information(self, probabilities: np.ndarray) -> sparse.csr_array:
         """(levels, levels) a block of `information`."""
+        assert self.levels is not None
         return (self.levels * self._variances(probabilities)).T @ self.levels
 
     def level_curvatures(self, probabilities: np.ndarray) -> np.ndarray:
         """(levels,) the diagonal of `level_information`."""
+        assert self.levels is not None
         return self._variances(probabilities)[:, 0] @ self.levels
 
     def _variances(self, probabilities: np.ndarray) -> np.ndarray:

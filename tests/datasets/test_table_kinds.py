@@ -136,7 +136,7 @@ def test_counts_in_a_wide_table_with_weights(markets):
 def test_the_outside_share_is_what_the_others_leave(markets):
     options = ROLES | {"choice": "share", "derive": {"share": "sold / 100"}, "outside": True}
     rest = (100 - markets.groupby("task").sold.sum()).reset_index().assign(none=1)
-    full = pd.concat([markets, rest]).fillna(0)
+    full = pd.concat([markets, rest]).fillna({"price": 0, "size": 0, "none": 0})
     expected = scipy_fit(full[["price", "size", "none"]], full.task, full.sold / 100)
     assert_fits(read_table(markets, **options), expected, ["price", "size", "asc_none"])
     with pytest.raises(InputError, match="how many chose nothing"):

@@ -198,3 +198,30 @@ def test_fit_gives_the_model_of_all_tasks_which_predicts_as_one_fitted_in_python
     assert "fitted on all tasks" in capsys.readouterr().err
     with warnings.catch_warnings(action="ignore"):
         assert fit(config, project.out, serial=True).complete
+
+
+def test_plugins_may_import_their_types_for_checking_alone(project):
+    (project.folder / "typed.py").write_text("""
+from typing import TYPE_CHECKING
+from choicebench.datasets import load_dataset
+from choicebench.learners import Learner
+if TYPE_CHECKING:
+    from numpy import ndarray
+    from choicebench.datasets import ChoiceData
+
+class Typed(Learner):
+    sign: float = 1.0
+    mean_: ndarray
+
+    def fit(self, data: ChoiceData, validation: ChoiceData | None = None) -> Typed:
+        self.mean_ = data.features[data.labels].mean(axis=0)
+        return self
+
+    def predict_scores(self, data: ChoiceData) -> ndarray:
+        return self.sign * data.features @ self.mean_
+
+def tasks(seed: int) -> ChoiceData:
+    return load_dataset("medoid", train_tasks=50, test_tasks=1).train
+""")
+    assert project.run(learners=["typed.py:Typed"], datasets=["typed.py:tasks"], folds=2) == 0
+    assert load_results(project.out).cells["status"].tolist() == ["done", "done"]

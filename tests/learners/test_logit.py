@@ -206,7 +206,7 @@ def test_penalised_fits_of_pairs_match_scikit_learn(norm):
     differences = x[:, 0] - x[:, 1]
     spread = np.sqrt(np.mean(differences**2, axis=0)) / 2
     other = LogisticRegression(
-        C=1 / 30, l1_ratio=float(norm == "l1"), solver="liblinear", fit_intercept=False, tol=1e-9
+        alpha=30, l1_ratio=float(norm == "l1"), solver="newton-cd", fit_intercept=False, tol=1e-9
     )
     expected = other.fit(differences / spread, data.labels[::2]).coef_[0] / spread
     found = np.array([*MultinomialLogit(penalty=30, norm=norm).fit(data).coefficients_.values()])

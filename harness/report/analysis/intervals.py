@@ -66,7 +66,7 @@ def _jackknife(totals: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
     The jackknife stays honest when a few blocks hold most of the weight, where the sandwich is too narrow.
     """
     used = weights > 0
-    blocks = used.sum(axis=1).min()
+    blocks = int(used.sum(axis=1).min())
     if blocks < 2:
         return np.nan, blocks
     totals, weights = totals[:, used.any(axis=0)], weights[:, used.any(axis=0)]

@@ -1,7 +1,7 @@
 """From one score per fold to one per dataset and learner, keeping count of what is missing."""
 
 from dataclasses import dataclass, fields
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,6 @@ METRIC_NAMES = {
     "top_5_accuracy": "Top-5 accuracy",
     "normalised_accuracy": "Normalised accuracy",
 }
-Row = TypeVar("Row")
 
 
 @dataclass(frozen=True)
@@ -111,7 +110,7 @@ def summarise(scores: pd.DataFrame) -> pd.DataFrame:
     return summary
 
 
-def rows_of(frame: pd.DataFrame, kind: type[Row]) -> list[Row]:
+def rows_of[Row](frame: pd.DataFrame, kind: type[Row]) -> list[Row]:
     """A frame's rows as the dataclass whose fields are among its columns."""
     columns = [frame[field.name].tolist() for field in fields(kind)]  # type: ignore[arg-type]
     return [kind(*values) for values in zip(*columns, strict=True)]

@@ -40,7 +40,7 @@ class Selection:
         against: str | None = None,
         learners: Names | None = None,
         datasets: Names | None = None,
-    ) -> "Selection":
+    ) -> Selection:
         """The arguments are those of `write_report`."""
         chosen = {"dataset": _chosen(results, "dataset", datasets)}
         chosen["learner"] = _chosen(results, "learner", learners)

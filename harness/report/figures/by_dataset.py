@@ -64,7 +64,7 @@ class _Layout:
     slot: float  # the width of a mark
 
     @classmethod
-    def of(cls, marks: pd.DataFrame) -> "_Layout":
+    def of(cls, marks: pd.DataFrame) -> _Layout:
         groups = marks.groupby("dataset")["learner"]
         number, datasets = pd.factorize(marks["dataset"])
         widest = groups.size().max()

@@ -61,4 +61,4 @@ def markdown_text(text: str) -> str:
 
 def _padded(grid: list[list[str]]) -> list[list[str]]:
     widths = [max(map(cell_len, column)) for column in zip(*grid, strict=True)]
-    return [list(map(set_cell_size, row, widths)) for row in grid]
+    return [list(map(set_cell_size, row, widths, strict=True)) for row in grid]

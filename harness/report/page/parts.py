@@ -1,7 +1,5 @@
 """What a report is made of, before it takes any format. All text here is plain; each format escapes it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
