@@ -170,7 +170,8 @@ class ChoiceData:
         """(entries,) every task's entries by rising key; ties keep their order."""
         order = np.empty(self.n_entries, dtype=np.int64)
         for _, entries in self.by_size():
-            order[entries] = entries[:, :1] + np.argsort(keys[entries], axis=1, kind="stable")
+            within_task = np.argsort(keys[entries], axis=1, kind="stable")
+            order[entries] = entries[:, :1] + within_task
         return order
 
     def entries_of(self, tasks: np.ndarray) -> np.ndarray:

@@ -58,7 +58,8 @@ def inner_folds(data: ChoiceData, count: int, seed: int) -> np.ndarray:
 def first_tasks(data: ChoiceData, among: np.ndarray, count: int, seed: int) -> np.ndarray:
     """So many of some tasks: the latest, or else group after group at random. A larger count only adds tasks."""
     rank = _shuffled_units(data, seed) if data.times is None else -data.times
-    return np.sort(among[np.argsort(rank[among], kind="stable")[:count]])
+    order = np.argsort(rank[among], kind="stable")[:count]
+    return np.sort(among[order])
 
 
 def official(data: ChoiceData, fold: int) -> Split:

@@ -70,7 +70,8 @@ def _sample(
     slots = np.arange(size)
     from_chosen = _draw(rng, chosen, size, replace=positives == size)
     from_others = chosen[:, None] + _draw(rng, others, size, replace=others < size)
-    from_others = np.take_along_axis(from_others, np.maximum(slots - positives[:, None], 0), axis=1)
+    after_chosen = slots - positives[:, None]
+    from_others = np.take_along_axis(from_others, np.maximum(after_chosen, 0), axis=1)
     picks = np.where(slots < positives[:, None], from_chosen, from_others)
     entries = rng.permuted(chosen_first[starts + picks], axis=1)
     return data.regroup(parents, entries.ravel(), np.full(len(parents), size))

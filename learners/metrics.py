@@ -205,5 +205,6 @@ def score(name: str, data: ChoiceData, scores: np.ndarray, chosen: np.ndarray | 
     """A built-in metric's mean for bare scores, which also count as logits. By default the best one is `chosen`."""
     if chosen is None:
         chosen = np.zeros(data.n_entries, dtype=bool)
-        chosen[data.argsort(-scores)[data.offsets[:-1]]] = True
+        best = data.argsort(-scores)[data.offsets[:-1]]
+        chosen[best] = True
     return METRICS[name].value(Prediction(data, scores, chosen, scores))

@@ -265,5 +265,6 @@ def _task_fields(columns: Columns, kept: np.ndarray, rows: np.ndarray, offsets: 
         folds = ids.per_task(ids.required(columns, options.fold, kept).iloc[rows], offsets)
         found["parts"] = task_parts(folds, found.get("groups"))
     if options.weight:
-        found["weights"] = pd.to_numeric(columns[options.weight].iloc[rows[offsets[:-1]]]).to_numpy(float)
+        first_rows = rows[offsets[:-1]]
+        found["weights"] = pd.to_numeric(columns[options.weight].iloc[first_rows]).to_numpy(float)
     return found

@@ -46,9 +46,15 @@ def _traits(tasks: ChoiceData, columns: Columns) -> dict[str, np.ndarray]:
     return traits
 
 
+def _by_task(data: ChoiceData, name: str) -> np.ndarray:
+    firsts = data.offsets[:-1]
+    values = column(data, name)[firsts]
+    return np.nan_to_num(values, nan=-np.inf)
+
+
 def _indicators(train: ChoiceData, test: ChoiceData, name: str) -> tuple[np.ndarray, np.ndarray]:
     """(tasks, levels) of a covariate, for either part. Missing values share a level."""
-    known, new = (np.nan_to_num(column(part, name)[part.offsets[:-1]], nan=-np.inf) for part in (train, test))
+    known, new = _by_task(train, name), _by_task(test, name)
     if name not in train.categories and len(np.unique(known)) > BINS:
         edges = np.quantile(known, np.arange(1, BINS) / BINS, method="nearest")
         known, new = np.searchsorted(edges, known), np.searchsorted(edges, new)

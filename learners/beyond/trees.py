@@ -134,7 +134,8 @@ class BoostedTrees(Learner):
         width = within_task_features(data.objects[None, :1], self.scale_).shape[2]
         rows = np.empty((data.n_entries, width), dtype=data.objects.dtype)
         for _, entries in data.by_size(max_entries=BLOCK // data.n_features):
-            rows[entries] = within_task_features(data.objects[data.members[entries]], self.scale_)
+            members = data.members[entries]
+            rows[entries] = within_task_features(data.objects[members], self.scale_)
         return rows
 
     def _table(

@@ -54,7 +54,8 @@ class MixedLogit(RestartingLogit):
             tastes = np.column_stack([np.ones(self.draws), self.draws_])
         scores = np.empty(data.n_entries)
         for _, entries in data.by_size(BLOCK // max(tastes.shape)):
-            utilities = np.tensordot(tastes, terms.take(data.members[entries.T], axis=1), axes=1)
+            members = data.members[entries.T]
+            utilities = np.tensordot(tastes, terms.take(members, axis=1), axes=1)
             scores[entries.T] = log_sum_exp(log_softmax(utilities, axis=1), axis=0) - np.log(len(tastes))
         return scores
 

@@ -41,7 +41,9 @@ class Simulation:
         self.tasks, self.largest_draw = tasks, max(draws.max(initial=0), -draws.min(initial=0))
         data, x = tasks.data, tasks.x[:, random]
         self.chosen = tasks.choices.repeat(data.sizes)
-        self.contrasts = np.vstack([x[data.members] - x[data.members[self.chosen]], np.zeros(len(random))])
+        winners = data.members[self.chosen]
+        contrasts = x[data.members] - x[winners]
+        self.contrasts = np.vstack([contrasts, np.zeros(len(random))])
         self.draws = torch.from_numpy(np.ascontiguousarray(draws))
         self.pieces = list(_pieces(data, owner, PIECE // draws.shape[2]))
         self.importance = tasks.importance_of(owner)
@@ -53,7 +55,8 @@ class Simulation:
         utilities = tasks.utilities(means)
         fixed = np.append(utilities - utilities[self.chosen], -np.inf)
         spreads = self.contrasts * deviations
-        safe = np.max(fixed + self.largest_draw * np.abs(spreads).sum(axis=1)) < SAFE_EXPONENT
+        reach = self.largest_draw * np.abs(spreads).sum(axis=1)
+        safe = np.max(fixed + reach) < SAFE_EXPONENT
         value, shares, moments = 0.0, np.zeros(len(fixed)), np.zeros(spreads.shape)
         for owners, rows, rivals in self.pieces:
             draws, slots = self.draws[rows], rivals.reshape(len(rivals), -1)
