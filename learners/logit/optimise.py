@@ -153,9 +153,8 @@ class Problem:
         low = np.append(np.where(split, 0, self.low), np.zeros(split.sum()))
         high = np.append(self.high, self.high[split])
         halves = np.append(self.start, -self.start[split]).clip(low, high)
-        bounds = (
-            Bounds(low, high) if np.isfinite(np.append(low, high)).any() else None
-        )  # SciPy loops over them
+        is_bounded = np.isfinite(low).any() or np.isfinite(high).any()
+        bounds = Bounds(low, high) if is_bounded else None  # SciPy loops over them
         options = {"gtol": tolerance, "ftol": 0, "maxcor": 30}
         while True:  # after a failed line search, go on with a fresh memory
             options["maxiter"] = max_iterations
